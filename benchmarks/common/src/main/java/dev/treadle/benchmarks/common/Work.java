@@ -1,0 +1,61 @@
+package dev.treadle.benchmarks.common;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** What the routes compute, and the constants on which all servers agree. */
+public final class Work {
+    public static final String HOST = "127.0.0.1";
+    public static final String CONTENT_TYPE = "text/plain; charset=utf-8";
+    public static final String HELLO = "Hello, World!";
+    public static final int SLEEP_MILLIS = 20;
+    public static final int ROUTES = 200;
+    public static final int BACKLOG = 8192;
+
+    private static final long SPIN_NANOS = 30_000;
+    private static final Set<String> BODY_SIZES = Set.of("16384", "1048576", "100000000");
+    private static final Map<String, byte[]> BODIES = new ConcurrentHashMap<>();
+
+    private Work() {}
+
+    /** Keeps the calling thread busy for 30 µs. */
+    public static void spin() {
+        long start = System.nanoTime();
+        while (System.nanoTime() - start < SPIN_NANOS) {
+            // No onSpinWait: a hypervisor may answer that hint by taking the core away.
+        }
+    }
+
+    /** The reply of {@code /api/rN/{id}/items/{item}}. */
+    public static String item(int route, String id, String item) {
+        return "route " + route + ", id " + id + ", item " + item;
+    }
+
+    /** The shared body of {@code /bytes/{size}}, built on first use so that it costs nothing at launch. */
+    public static byte[] body(String size) {
+        return BODIES.computeIfAbsent(size, Work::newBody);
+    }
+
+    /** Reads the stream to its end and returns how many bytes it held. */
+    public static long count(InputStream in) throws IOException {
+        byte[] buffer = new byte[64 * 1024];
+        long count = 0;
+        for (int read; (read = in.read(buffer)) >= 0; ) {
+            count += read;
+        }
+        return count;
+    }
+
+    private static byte[] newBody(String size) {
+        if (!BODY_SIZES.contains(size)) {
+            throw new IllegalArgumentException("body size is not one of " + BODY_SIZES);
+        }
+        byte[] body = new byte[Integer.parseInt(size)];
+        Arrays.fill(body, (byte) 'x');
+        return body;
+    }
+}

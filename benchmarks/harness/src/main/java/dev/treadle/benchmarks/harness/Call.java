@@ -1,0 +1,27 @@
+package dev.treadle.benchmarks.harness;
+
+import java.util.function.Supplier;
+
+/** A request and the reply body it must get. It is a POST if it has a body, which is that many {@code x}. */
+record Call(String path, int bodyBytes, Supplier<String> reply) {
+    static final Call HELLO = greeting("/plaintext");
+    static final Call SLEEP = greeting("/sleep");
+    static final Call CPU = greeting("/cpu");
+    static final Call ITEM = new Call("/api/r199/42/items/spool", 0, () -> "route 199, id 42, item spool");
+
+    static Call bytes(int size) {
+        return new Call("/bytes/" + size, 0, () -> "x".repeat(size));
+    }
+
+    static Call echo(int size) {
+        return new Call("/echo", size, () -> "x".repeat(size));
+    }
+
+    static Call upload(int size) {
+        return new Call("/upload", size, () -> Integer.toString(size));
+    }
+
+    private static Call greeting(String path) {
+        return new Call(path, 0, () -> "Hello, World!");
+    }
+}

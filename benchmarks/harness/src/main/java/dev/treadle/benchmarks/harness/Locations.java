@@ -1,0 +1,14 @@
+package dev.treadle.benchmarks.harness;
+
+import java.nio.file.Path;
+
+/** Where the harness finds the suite's files and the JDK's tools. */
+final class Locations {
+    static final Path BENCHMARKS = Path.of(System.getProperty("benchmarks", "benchmarks"));
+
+    private Locations() {}
+
+    static String jdkTool(String name) {
+        return Path.of(System.getProperty("java.home"), "bin", name).toString();
+    }
+}

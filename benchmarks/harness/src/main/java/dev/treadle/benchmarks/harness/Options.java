@@ -1,0 +1,137 @@
+package dev.treadle.benchmarks.harness;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The command line. An empty duration leaves the choice to each workload. */
+record Options(
+        Action action,
+        List<Workload> workloads,
+        List<Contender> servers,
+        boolean pinned,
+        OptionalInt warmUpSeconds,
+        OptionalInt runSeconds,
+        int runs,
+        List<String> jvmFlags) {
+
+    enum Action {
+        MEASURE,
+        PRINT_COMMANDS,
+        HELP
+    }
+
+    /** Throws {@link IllegalArgumentException} with a message for the user. */
+    static Options parse(String... args) {
+        Action action = Action.MEASURE;
+        List<Workload> workloads = Workloads.ALL;
+        List<Contender> servers = List.of(Contender.values());
+        boolean pinned = true;
+        OptionalInt warmUpSeconds = OptionalInt.empty();
+        OptionalInt runSeconds = OptionalInt.empty();
+        int runs = 3;
+        List<String> jvmFlags = new ArrayList<>();
+        for (Deque<String> rest = new ArrayDeque<>(List.of(args)); !rest.isEmpty(); ) {
+            String option = rest.remove();
+            switch (option) {
+                case "-w", "--workloads" -> workloads = choose(option, rest, Workloads.ALL, Workload::name);
+                case "-s", "--servers" -> servers = choose(option, rest, List.of(Contender.values()), Contender::id);
+                case "--warm-up" -> warmUpSeconds = OptionalInt.of(number(option, rest, 0));
+                case "--seconds" -> runSeconds = OptionalInt.of(number(option, rest, 1));
+                case "--runs" -> runs = number(option, rest, 1);
+                case "--unpinned" -> pinned = false;
+                case "--jvm" ->
+                    Stream.of(value(option, rest).split(" ", -1))
+                            .filter(flag -> !flag.isEmpty())
+                            .forEach(jvmFlags::add);
+                case "--no-build" -> {} // benchmarks/run has acted on it.
+                case "--command" -> action = Action.PRINT_COMMANDS;
+                case "-h", "--help" -> action = Action.HELP;
+                default -> throw new IllegalArgumentException("unknown option " + option);
+            }
+        }
+        return new Options(action, workloads, servers, pinned, warmUpSeconds, runSeconds, runs, List.copyOf(jvmFlags));
+    }
+
+    static String help() {
+        return """
+            Usage: benchmarks/run [options]
+
+            Measures Treadle beside its peers on loopback, and prints the ratios and the raw figures as Markdown.
+            The server runs on core 0 and the load on core 1; nothing else should run meanwhile. Each workload gets
+            fresh JVMs, which take turns while the others are suspended. A full run takes about 15 minutes.
+
+              -w, --workloads A,B   which workloads (default: all)
+              -s, --servers A,B     which servers to build and run (default: all): %s
+              --warm-up SECONDS     warm-up of each server (default: 10; 3 for bodies of 1 MiB and more)
+              --seconds SECONDS     length of a measured run (default: 3; 2 from "routes" on)
+              --runs N              measured runs, of which the median counts (default: 3; launch takes 2N+1)
+              --unpinned            server and load share both cores, and the JVM chooses its collector
+              --jvm FLAGS           more JVM flags for every server, separated by spaces; may be repeated
+              --no-build            use the jars of the last build
+              --command             measure nothing: print the command that starts each server on port 8080 for
+                                    the first workload, and that workload's wrk command as a comment
+              -h, --help            print this text
+
+            Workloads:
+            %s
+            A quick comparison:
+              benchmarks/run -s treadle,netty -w hello,pipelined --warm-up 4 --seconds 1
+            One server by itself, for profiling:
+              eval "$(benchmarks/run --command -s treadle -w browser --jvm -XX:StartFlightRecording=filename=run.jfr)"
+
+            The output of a server is in benchmarks/SERVER/target/quick/server.log. The exit status is 1 if a server could
+            not be measured and 2 for a wrong option; a missed target does not change it.
+            """.formatted(
+                        Stream.of(Contender.values()).map(Contender::id).collect(Collectors.joining(", ")),
+                        Workloads.ALL.stream()
+                                .map(workload -> "  %-14s%s\n".formatted(workload.name(), workload.description()))
+                                .collect(Collectors.joining()));
+    }
+
+    List<String> onServerCores() {
+        return List.of("taskset", "-c", pinned ? "0" : "0,1");
+    }
+
+    List<String> onLoadCores() {
+        return List.of("taskset", "-c", pinned ? "1" : "0,1");
+    }
+
+    /** The heap and collector of every server under load. */
+    List<String> heapFlags() {
+        return pinned ? List.of("-Xms1g", "-Xmx1g", "-XX:+UseParallelGC") : List.of("-Xms1g", "-Xmx1g");
+    }
+
+    private static <T> List<T> choose(String option, Deque<String> rest, List<T> all, Function<T, String> name) {
+        List<String> known = all.stream().map(name).toList();
+        List<String> chosen = List.of(value(option, rest).split(",", -1));
+        for (String choice : chosen) {
+            if (!known.contains(choice)) {
+                throw new IllegalArgumentException(
+                        option + ": \"" + choice + "\" is not one of " + String.join(", ", known));
+            }
+        }
+        return all.stream().filter(each -> chosen.contains(name.apply(each))).toList();
+    }
+
+    private static int number(String option, Deque<String> rest, int least) {
+        String value = value(option, rest);
+        if (!value.matches("\\d{1,4}") || Integer.parseInt(value) < least) {
+            throw new IllegalArgumentException(
+                    option + ": \"" + value + "\" is not a whole number from " + least + " to 9999");
+        }
+        return Integer.parseInt(value);
+    }
+
+    private static String value(String option, Deque<String> rest) {
+        if (rest.isEmpty()) {
+            throw new IllegalArgumentException(option + " needs a value");
+        }
+        return rest.remove();
+    }
+}

@@ -1,0 +1,49 @@
+package dev.treadle.benchmarks.harness;
+
+import java.io.IOException;
+
+/** Runs on one warmed-up JVM, which is suspended between them so that not even its JIT takes CPU from another. */
+final class WarmTrial implements Method.Trial {
+    interface Load {
+        Run apply(ServerProcess process, int seconds) throws IOException, InterruptedException;
+    }
+
+    private final ServerProcess process;
+    private final Timing timing;
+    private final Load load;
+
+    private WarmTrial(ServerProcess process, Timing timing, Load load) {
+        this.process = process;
+        this.timing = timing;
+        this.load = load;
+    }
+
+    /** Checks the sample's reply and warms up. The trial owns the process from here on, also if this fails. */
+    static WarmTrial warmUp(ServerProcess process, Call sample, Timing timing, Load load)
+            throws IOException, InterruptedException {
+        try {
+            process.check(sample);
+            if (timing.warmUpSeconds() > 0) {
+                load.apply(process, timing.warmUpSeconds());
+            }
+            process.suspend();
+            return new WarmTrial(process, timing, load);
+        } catch (IOException | InterruptedException e) {
+            process.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public Run run() throws IOException, InterruptedException {
+        process.resume();
+        Run run = load.apply(process, timing.runSeconds());
+        process.suspend();
+        return run;
+    }
+
+    @Override
+    public void close() {
+        process.close();
+    }
+}
