@@ -23,8 +23,11 @@ final class WarmTrial implements Method.Trial {
             throws IOException, InterruptedException {
         try {
             process.check(sample);
-            if (timing.warmUpSeconds() > 0) {
-                load.apply(process, timing.warmUpSeconds());
+            // In pieces: when a load ends its connections close, which discards code compiled without that path.
+            for (int left = timing.warmUpSeconds(), pieces = 3; left > 0; pieces--) {
+                int seconds = Math.ceilDiv(left, pieces);
+                load.apply(process, seconds);
+                left -= seconds;
             }
             process.suspend();
             return new WarmTrial(process, timing, load);
