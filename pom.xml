@@ -225,7 +225,8 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true</arg>
+                    <!-- InvalidBlockTag does not know the standard tag @hidden. -->
+                    <arg>-Xplugin:ErrorProne -Xep:InvalidBlockTag:OFF -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

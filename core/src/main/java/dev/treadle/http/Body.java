@@ -1,0 +1,162 @@
+package dev.treadle.http;
+
+import dev.treadle.internal.base.FileRegion;
+import dev.treadle.internal.base.IncomingBody;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The content of a request or a reply.
+ *
+ * <p>A body made of bytes, text or a file can be used any number of times. Every other body is <em>streamed</em>: it
+ * can be used once, and is closed when its exchange ends, whether it was sent or not. {@link #bytes()} and
+ * {@link #text()} keep what they read, so after either of them any body can be read again.
+ */
+public abstract sealed class Body implements Closeable permits BytesBody, FileBody, StreamedBody {
+    /** Produces a body by writing it. */
+    @FunctionalInterface
+    public interface Writer {
+        /**
+         * Only a normal return ends the body: closing {@code out} does not, and throwing aborts it, so that a part
+         * never passes for the whole. Small writes are gathered until {@code out.flush()}. A write waits while the peer
+         * is not reading, and throws once it has gone.
+         */
+        void writeTo(OutputStream out) throws Exception;
+    }
+
+    Body() {}
+
+    public static Body empty() {
+        return BytesBody.EMPTY;
+    }
+
+    /** The array is not copied, and must not be changed afterwards. */
+    public static Body of(byte[] bytes) {
+        return new BytesBody(Objects.requireNonNull(bytes));
+    }
+
+    /** The text in UTF-8. */
+    public static Body of(String text) {
+        return new BytesBody(text.getBytes(StandardCharsets.UTF_8));
+    }
+
+    /**
+     * A file, which goes from the page cache to the socket with no copy. It is opened each time it is used.
+     *
+     * @throws java.nio.file.NoSuchFileException if there is no such file now
+     */
+    public static Body of(Path file) throws IOException {
+        return FileBody.whole(file);
+    }
+
+    /** A part of a file. */
+    public static Body of(Path file, long offset, long length) throws IOException {
+        return FileBody.part(file, offset, length);
+    }
+
+    /** What a stream yields. The body closes it. */
+    public static Body of(InputStream in) {
+        return new SourceBody(in, -1);
+    }
+
+    /** A stream that yields exactly {@code length} bytes; any other number aborts the message. */
+    public static Body of(InputStream in, long length) {
+        return new SourceBody(in, checkLength(length));
+    }
+
+    /** What a lambda writes. It runs on the request's thread after the filters return, and not at all for HEAD. */
+    public static Body streaming(Writer writer) {
+        return new WrittenBody(writer, -1);
+    }
+
+    /** A lambda that writes exactly {@code length} bytes; any other number aborts the message. */
+    public static Body streaming(long length, Writer writer) {
+        return new WrittenBody(writer, checkLength(length));
+    }
+
+    /**
+     * A body that is arriving from a peer.
+     *
+     * @hidden
+     */
+    public static Body incoming(IncomingBody source) {
+        return new SourceBody(source, source.length());
+    }
+
+    private static long checkLength(long length) {
+        if (length < 0) {
+            throw new IllegalArgumentException("body length " + length + " is negative");
+        }
+        return length;
+    }
+
+    /** The number of bytes, if it is known without reading them. */
+    public abstract OptionalLong length();
+
+    /** The content as a stream, with no limit on its size. */
+    public abstract InputStream stream() throws IOException;
+
+    /** Copies the content to a stream, which stays open. */
+    public abstract void writeTo(OutputStream out) throws IOException;
+
+    /**
+     * Reads all of the content into memory. The array is shared with later callers, and must not be changed.
+     *
+     * @throws BodyException if a request's body is broken, too slow, or larger than the server's {@code maxBodyBytes}
+     */
+    public abstract byte[] bytes() throws IOException;
+
+    /** {@link #bytes()} as UTF-8. */
+    public final String text() throws IOException {
+        return text(StandardCharsets.UTF_8);
+    }
+
+    public final String text(Charset charset) throws IOException {
+        return new String(bytes(), charset);
+    }
+
+    /**
+     * The fields that followed the content.
+     *
+     * @throws IllegalStateException if a body that may have some has not been read to its end
+     */
+    public Headers trailers() {
+        return Headers.EMPTY;
+    }
+
+    /** This content, followed by trailers that are asked for once it is written. HTTP/1.0 cannot carry them. */
+    public final Body withTrailers(Supplier<Headers> trailers) {
+        return new WrittenBody(this::writeTo, -1, Objects.requireNonNull(trailers), this::close);
+    }
+
+    /** Frees what a streamed body holds. It does nothing to any other, or a second time. */
+    @Override
+    public void close() {}
+
+    /**
+     * The content, if it is in memory and no trailers follow it.
+     *
+     * @hidden
+     */
+    public byte @Nullable [] array() {
+        return null;
+    }
+
+    /**
+     * Opens the content, if it is a file.
+     *
+     * @hidden
+     */
+    public @Nullable FileRegion openFile() throws IOException {
+        return null;
+    }
+}

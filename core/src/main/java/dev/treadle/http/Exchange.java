@@ -1,0 +1,51 @@
+package dev.treadle.http;
+
+import java.io.IOException;
+import java.io.OutputStream;
+
+/**
+ * One request and its reply, in push style: for code that chooses its reply in mid-call and cannot return it, such as a
+ * servlet or an RPC method. A route reaches it through {@link Response#deferred}.
+ *
+ * <p>Any thread may use it until the {@link Responder} returns. After that every write fails, so a late one can never
+ * land in the reply to another request.
+ */
+public interface Exchange {
+    /** Drives an exchange, on the request's thread. */
+    @FunctionalInterface
+    interface Responder {
+        /**
+         * Returning ends the reply, and throwing aborts it. If none of it has left yet, the client gets an error reply
+         * instead.
+         */
+        void respond(Exchange exchange) throws Exception;
+    }
+
+    /** The request, as the route saw it. */
+    Request request();
+
+    /** Sends an interim reply such as 103 Early Hints, unless the client speaks HTTP/1.0. */
+    void inform(Status status, Headers headers) throws IOException;
+
+    /**
+     * Sends a whole reply.
+     *
+     * @throws IllegalStateException if a reply was started already
+     */
+    void send(Response response) throws IOException;
+
+    /**
+     * Fixes the head of the reply and returns the stream for its content, which behaves as {@link Body.Writer}
+     * describes. The head leaves with the first flush. A {@code Content-Length} among the headers is enforced. For
+     * HEAD, 204 and 304, what is written is dropped.
+     *
+     * @throws IllegalStateException if a reply was started already
+     */
+    OutputStream start(Status status, Headers headers) throws IOException;
+
+    /** Ends a started reply now, with trailers if it has no fixed length. The responder can go on working. */
+    void end(Headers trailers) throws IOException;
+
+    /** Whether {@link #send} or {@link #start} has been called. */
+    boolean isStarted();
+}

@@ -1,0 +1,97 @@
+package dev.treadle.http;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The filters and exception mappers of one router or group, inside those of its parent. */
+final class FilterChain {
+    private final @Nullable FilterChain parent;
+    private final List<Filter> filters;
+    private final Map<Class<?>, ExceptionMapper<Throwable>> mappers;
+
+    FilterChain(@Nullable FilterChain parent, List<Filter> filters, Map<Class<?>, ExceptionMapper<Throwable>> mappers) {
+        this.parent = parent;
+        this.filters = filters;
+        this.mappers = mappers;
+    }
+
+    /** The innermost chain that holds both this one and another of the same router. */
+    FilterChain sharedWith(FilterChain other) {
+        for (FilterChain outer = other; outer != null; outer = outer.parent) {
+            if (outer == this) {
+                return this;
+            }
+        }
+        return Objects.requireNonNull(parent).sharedWith(other);
+    }
+
+    /** Builds the whole chain once, so that a request walks it with no allocation. */
+    Handler around(Handler handler) {
+        Handler next = new Link(this, null, handler);
+        for (FilterChain chain = this; chain != null; chain = chain.parent) {
+            for (Filter filter : chain.filters.reversed()) {
+                next = new Link(chain, filter, next);
+            }
+        }
+        return next;
+    }
+
+    /** One filter, or the handler at the end. Failures turn into replies here, so that the filters outside see them. */
+    private record Link(FilterChain chain, @Nullable Filter filter, Handler next) implements Handler {
+        @Override
+        public Response handle(Request request) throws Exception {
+            Response response;
+            try {
+                response = Objects.requireNonNull(
+                        filter == null ? next.handle(request) : filter.filter(request, next),
+                        "a handler or filter returned null");
+            } catch (Throwable failure) {
+                if (ErrorReplies.isAbandoned(request, failure)) {
+                    throw failure;
+                }
+                response = chain.replyTo(request, failure).causedBy(failure);
+            }
+            if (response.body() instanceof StreamedBody body) {
+                request.onComplete(body::close); // A filter further out may drop this reply.
+            }
+            return response.answering(request);
+        }
+    }
+
+    private Response replyTo(Request request, Throwable failure) {
+        Throwable known = ErrorReplies.knownCause(request, failure);
+        try {
+            Response mapped = map(request, failure, known != null);
+            if (mapped == null && known != null && !known.equals(failure)) {
+                mapped = map(request, known, true);
+            }
+            if (mapped != null) {
+                return mapped;
+            }
+        } catch (Throwable second) {
+            if (!second.equals(failure)) {
+                second.addSuppressed(failure);
+            }
+            return ErrorReplies.replyTo(request, second);
+        }
+        return ErrorReplies.replyTo(request, failure);
+    }
+
+    /** The mapper for the nearest class wins, then the innermost. A catch-all does not take what has its own reply. */
+    private @Nullable Response map(Request request, Throwable failure, boolean hasOwnReply) throws Exception {
+        for (Class<?> type = failure.getClass(); type != null; type = type.getSuperclass()) {
+            if (hasOwnReply && type.getName().startsWith("java.")) {
+                return null;
+            }
+            for (FilterChain chain = this; chain != null; chain = chain.parent) {
+                ExceptionMapper<Throwable> mapper = chain.mappers.get(type);
+                if (mapper != null) {
+                    return Objects.requireNonNull(mapper.map(request, failure), "an exception mapper returned null");
+                }
+            }
+        }
+        return null;
+    }
+}

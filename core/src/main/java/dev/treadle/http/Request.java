@@ -1,0 +1,341 @@
+package dev.treadle.http;
+
+import dev.treadle.concurrent.Cancellation;
+import dev.treadle.internal.base.Ascii;
+import dev.treadle.internal.base.HeaderBlock;
+import dev.treadle.internal.base.Log;
+import dev.treadle.internal.base.PercentEncoding;
+import dev.treadle.internal.base.UriPath;
+import java.net.SocketAddress;
+import java.nio.charset.StandardCharsets;
+import java.time.DateTimeException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** An HTTP request. Immutable and never recycled: it can be kept, though its body ends with its exchange. */
+public final class Request {
+    private final String method;
+    private final String target;
+    private final String path;
+    private final Headers headers;
+    private final Body body;
+    private final @Nullable RequestContext context;
+    private final @Nullable Match match;
+    private final @Nullable Binding attributes;
+
+    // Parsed on first use. Threads that race to do so get equal results.
+    private @Nullable Query query;
+
+    /** The path is kept as it was matched, so that parameters outlast a change of target. */
+    private record Match(PathPattern pattern, String path) {}
+
+    private record Binding(
+            Attribute<?> key, Object value, @Nullable Binding next) {}
+
+    private Request(
+            String method,
+            String target,
+            String path,
+            Headers headers,
+            Body body,
+            @Nullable RequestContext context,
+            @Nullable Match match,
+            @Nullable Binding attributes) {
+        this.method = method;
+        this.target = target;
+        this.path = path;
+        this.headers = Objects.requireNonNull(headers);
+        this.body = Objects.requireNonNull(body);
+        this.context = context;
+        this.match = match;
+        this.attributes = attributes;
+    }
+
+    /**
+     * A request with no headers and no body.
+     *
+     * @param target a path with an optional query, or an absolute URI. Spaces and characters outside ASCII are escaped,
+     *     escapes are kept, and a fragment is dropped.
+     */
+    public static Request of(String method, String target) {
+        return new Request(checkMethod(method), "/", "/", Headers.EMPTY, Body.empty(), null, null, null)
+                .withTarget(target);
+    }
+
+    public static Request get(String target) {
+        return of("GET", target);
+    }
+
+    public static Request head(String target) {
+        return of("HEAD", target);
+    }
+
+    public static Request delete(String target) {
+        return of("DELETE", target);
+    }
+
+    public static Request post(String target, Body body) {
+        return of("POST", target).withBody(body);
+    }
+
+    public static Request put(String target, Body body) {
+        return of("PUT", target).withBody(body);
+    }
+
+    public static Request patch(String target, Body body) {
+        return of("PATCH", target).withBody(body);
+    }
+
+    /**
+     * A request from parts that a codec has checked.
+     *
+     * @hidden
+     */
+    public static Request received(
+            String method, String target, String path, HeaderBlock headers, Body body, RequestContext context) {
+        return new Request(method, target, path, Headers.wrap(headers), body, context, null, null);
+    }
+
+    static String checkMethod(String method) {
+        if (!Ascii.isToken(method)) {
+            throw new IllegalArgumentException("method " + Log.quote(method) + " is not a token");
+        }
+        return method;
+    }
+
+    /** The method, which is case-sensitive. */
+    public String method() {
+        return method;
+    }
+
+    /** The target with its escapes. On a server it is always a path and query, or the {@code *} of OPTIONS. */
+    public String target() {
+        return target;
+    }
+
+    /**
+     * The path that routers match, and so the one for a filter to check. Dot segments are resolved and escapes decoded,
+     * except for {@code %2F} and {@code %25}, so that a slash inside a segment stays apart from one between segments.
+     */
+    public String path() {
+        return path;
+    }
+
+    /** The path as it was sent. */
+    public String rawPath() {
+        return UriPath.of(target);
+    }
+
+    /** The text after the {@code ?}, as it was sent. */
+    public Optional<String> rawQuery() {
+        int mark = target.indexOf('?');
+        return mark < 0 ? Optional.empty() : Optional.of(target.substring(mark + 1));
+    }
+
+    /** The pattern of the route that matched, such as {@code /users/{id}}. */
+    public Optional<String> route() {
+        return match == null ? Optional.empty() : Optional.of(match.pattern.toString());
+    }
+
+    /**
+     * The decoded value of a parameter of the route. An unnamed wildcard is {@code "*"}.
+     *
+     * @throws IllegalArgumentException if the route has no such parameter
+     */
+    public String pathParam(String name) {
+        if (match == null) {
+            throw new IllegalArgumentException(
+                    "no path parameter " + Log.quote(name) + ": no route has matched this request");
+        }
+        return match.pattern.valueOf(name, match.path);
+    }
+
+    /**
+     * A path parameter through a parser such as {@code Long::parseLong} or {@code LocalDate::parse}. If that throws an
+     * {@link IllegalArgumentException} or a {@link DateTimeException}, the reply is a 400 that names the parameter.
+     */
+    public <T> T pathParam(String name, Function<String, T> parser) {
+        return parse("path", name, pathParam(name), parser);
+    }
+
+    /** The first value of a query parameter, decoded. One with no {@code =} is present and empty. */
+    public Optional<String> queryParam(String name) {
+        return Optional.ofNullable(query().first(name));
+    }
+
+    /** A query parameter through a parser, as in {@link #pathParam(String, Function)}. */
+    public <T> Optional<T> queryParam(String name, Function<String, T> parser) {
+        return queryParam(name).map(value -> parse("query", name, value, parser));
+    }
+
+    /** The first value of a query parameter. If there is none, the reply is a 400 that names it. */
+    public String requiredQueryParam(String name) {
+        return queryParam(name)
+                .orElseThrow(() ->
+                        new HttpException(Status.BAD_REQUEST, "query parameter " + Log.quote(name) + " is missing"));
+    }
+
+    public <T> T requiredQueryParam(String name, Function<String, T> parser) {
+        return parse("query", name, requiredQueryParam(name), parser);
+    }
+
+    /** Every value of a query parameter, in order. */
+    public List<String> queryParams(String name) {
+        return query().all(name);
+    }
+
+    public <T> List<T> queryParams(String name, Function<String, T> parser) {
+        return queryParams(name).stream()
+                .map(value -> parse("query", name, value, parser))
+                .toList();
+    }
+
+    /** The names in the query, in order of first use. */
+    public Set<String> queryParamNames() {
+        return query().names();
+    }
+
+    private Query query() {
+        Query parsed = query;
+        if (parsed == null) {
+            parsed = new Query(rawQuery().orElse(""));
+            query = parsed;
+        }
+        return parsed;
+    }
+
+    private static <T> T parse(String place, String name, String value, Function<String, T> parser) {
+        try {
+            return parser.apply(value);
+        } catch (IllegalArgumentException | DateTimeException e) {
+            throw new HttpException(
+                    Status.BAD_REQUEST,
+                    place + " parameter " + Log.quote(name) + " has the invalid value " + Log.quote(value),
+                    e);
+        }
+    }
+
+    public Headers headers() {
+        return headers;
+    }
+
+    /** The first value of a header. */
+    public Optional<String> header(String name) {
+        return headers.first(name);
+    }
+
+    public Body body() {
+        return body;
+    }
+
+    @SuppressWarnings("unchecked") // withAttribute ties a value to the type of its key.
+    public <T> Optional<T> attribute(Attribute<T> key) {
+        for (Binding binding = attributes; binding != null; binding = binding.next) {
+            if (binding.key == key) {
+                return Optional.of((T) binding.value);
+            }
+        }
+        return Optional.empty();
+    }
+
+    public Version version() {
+        return context == null ? Version.HTTP_1_1 : context.version();
+    }
+
+    /** The other end of the connection. Behind a proxy, that is the proxy. */
+    public Optional<SocketAddress> remoteAddress() {
+        return context == null ? Optional.empty() : context.remoteAddress();
+    }
+
+    /** This end of the connection. */
+    public Optional<SocketAddress> localAddress() {
+        return context == null ? Optional.empty() : context.localAddress();
+    }
+
+    /**
+     * Fires when the reply is no longer wanted: at the end of a stop's grace period, or when the client disconnects. A
+     * disconnect cancels only GET, HEAD, OPTIONS, TRACE and replies that are already streaming, so that a POST is not
+     * dropped between two side effects.
+     */
+    public Cancellation cancellation() {
+        return context == null ? new Cancellation() : context.cancellation();
+    }
+
+    /**
+     * Runs a hook exactly once, when the exchange has ended in any way, its reply's body included; or at once, if it
+     * has ended. Hooks run on the request's thread, last added first. A request that is passed straight to a handler,
+     * with no server, router or {@link Filter#around} in between, has no exchange, and its hooks never run.
+     */
+    public void onComplete(Consumer<Completion> hook) {
+        if (context != null) {
+            context.onComplete(hook);
+        }
+    }
+
+    /** {@link #onComplete(Consumer)} for a hook that does not care how the exchange ended. */
+    public void onComplete(Runnable hook) {
+        Objects.requireNonNull(hook);
+        onComplete(_ -> hook.run());
+    }
+
+    public Request withMethod(String newMethod) {
+        return new Request(checkMethod(newMethod), target, path, headers, body, context, match, attributes);
+    }
+
+    /** Takes a target as {@link #of} does. */
+    public Request withTarget(String newTarget) {
+        int fragment = newTarget.indexOf('#');
+        byte[] bytes = (fragment < 0 ? newTarget : newTarget.substring(0, fragment)).getBytes(StandardCharsets.UTF_8);
+        String escaped = PercentEncoding.escapeInvisible(bytes, 0, bytes.length);
+        if (!escaped.startsWith("/") && !escaped.equals("*") && UriPath.authorityStart(escaped) == 0) {
+            throw new IllegalArgumentException("target " + Log.quote(newTarget) + " is not a path or an http URI");
+        }
+        try {
+            String newPath = UriPath.canonical(UriPath.of(escaped));
+            return new Request(method, escaped, newPath, headers, body, context, match, attributes);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException("path of " + Log.quote(newTarget) + " " + e.getMessage(), e);
+        }
+    }
+
+    public Request withHeaders(Headers newHeaders) {
+        return new Request(method, target, path, newHeaders, body, context, match, attributes);
+    }
+
+    /** Sets a header, in place of any with that name. */
+    public Request withHeader(String name, String value) {
+        return withHeaders(headers.with(name, value));
+    }
+
+    public Request withBody(Body newBody) {
+        return new Request(method, target, path, headers, newBody, context, match, attributes);
+    }
+
+    public <T> Request withAttribute(Attribute<T> key, T value) {
+        Binding binding = new Binding(Objects.requireNonNull(key), Objects.requireNonNull(value), attributes);
+        return new Request(method, target, path, headers, body, context, match, binding);
+    }
+
+    public Request withContext(RequestContext newContext) {
+        return new Request(method, target, path, headers, body, Objects.requireNonNull(newContext), match, attributes);
+    }
+
+    Request matchedBy(PathPattern pattern) {
+        return new Request(method, target, path, headers, body, context, new Match(pattern, path), attributes);
+    }
+
+    boolean hasContext() {
+        return context != null;
+    }
+
+    /** The method and path, safe for a log. The query is left out because it often holds secrets. */
+    @Override
+    public String toString() {
+        return (method.length() <= 20 ? method : Log.quote(method)) + " " + Log.quote(rawPath());
+    }
+}

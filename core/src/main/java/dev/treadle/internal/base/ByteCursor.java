@@ -1,0 +1,72 @@
+package dev.treadle.internal.base;
+
+/**
+ * Received bytes that are not consumed yet. A byte never changes once it is in the array, so a parsed header block can
+ * go on pointing there with no copy. Not thread-safe.
+ */
+public final class ByteCursor {
+    private static final byte[] NONE = {};
+
+    private byte[] bytes = NONE;
+    private int position;
+    private int limit;
+
+    public byte[] array() {
+        return bytes;
+    }
+
+    public int position() {
+        return position;
+    }
+
+    public int limit() {
+        return limit;
+    }
+
+    public int remaining() {
+        return limit - position;
+    }
+
+    public void skip(int count) {
+        position += count;
+    }
+
+    /** A cursor over the same bytes, for looking ahead. It must not be added to. */
+    public ByteCursor duplicate() {
+        ByteCursor copy = new ByteCursor();
+        copy.bytes = bytes;
+        copy.position = position;
+        copy.limit = limit;
+        return copy;
+    }
+
+    /** Adds the first {@code count} bytes of an array, which the caller gives up. */
+    public void add(byte[] more, int count) {
+        int kept = remaining();
+        if (kept == 0) {
+            bytes = more;
+            position = 0;
+            limit = count;
+            return;
+        }
+        if (count > bytes.length - limit) {
+            // Leaving room for as much again keeps a head that arrives byte by byte linear.
+            byte[] larger = new byte[kept + Math.max(kept, count)];
+            System.arraycopy(bytes, position, larger, 0, kept);
+            bytes = larger;
+            position = 0;
+            limit = kept;
+        }
+        System.arraycopy(more, 0, bytes, limit, count);
+        limit += count;
+    }
+
+    /** Lets go of the array if all of it is consumed. */
+    public void trim() {
+        if (position == limit) {
+            bytes = NONE;
+            position = 0;
+            limit = 0;
+        }
+    }
+}

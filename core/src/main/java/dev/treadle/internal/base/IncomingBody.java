@@ -1,0 +1,48 @@
+package dev.treadle.internal.base;
+
+import java.io.IOException;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** A body that is arriving from a peer. */
+public abstract class IncomingBody extends BulkInputStream {
+    private static final int FIRST_BYTES = 8 * 1024;
+
+    /** The declared length, or -1. */
+    public abstract long length();
+
+    /** The trailers, or null until the body has been read to its end. */
+    public abstract @Nullable HeaderBlock trailers();
+
+    /** The most that may be read into memory. */
+    protected abstract int maxBytes();
+
+    /** The error for a body of at least {@code size} bytes, which is more than {@link #maxBytes}. */
+    protected abstract IOException tooLarge(long size);
+
+    /** Reads the whole body. Memory follows what has arrived, since a declared length costs the peer nothing. */
+    public final byte[] readWithinLimit() throws IOException {
+        long declared = length();
+        if (declared > maxBytes()) {
+            throw tooLarge(declared);
+        }
+        int most = declared < 0 ? maxBytes() : (int) declared;
+        byte[] bytes = new byte[Math.min(most, Math.max(available(), FIRST_BYTES))];
+        int size = 0;
+        while (size < most) {
+            if (size == bytes.length) {
+                // Growing fourfold copies a third of the body in all, where doubling would copy all of it.
+                bytes = Arrays.copyOf(bytes, (int) Math.min(most, size * (declared < 0 ? 2L : 4L)));
+            }
+            int count = readSome(bytes, size, bytes.length - size);
+            if (count < 0) {
+                return Arrays.copyOf(bytes, size);
+            }
+            size += count;
+        }
+        if (declared < 0 && read() >= 0) {
+            throw tooLarge(size + 1L);
+        }
+        return bytes;
+    }
+}

@@ -1,0 +1,53 @@
+package dev.treadle.internal.base;
+
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
+
+/** RFC 3986 §2.1, strictly: {@code URLDecoder} turns bytes that are not UTF-8 into U+FFFD without a word. */
+public final class PercentEncoding {
+    private PercentEncoding() {}
+
+    /** Escapes each byte that is not visible ASCII. */
+    public static String escapeInvisible(byte[] bytes, int from, int to) {
+        StringBuilder out = new StringBuilder(to - from);
+        for (int i = from; i < to; i++) {
+            if (bytes[i] > ' ' && bytes[i] != 0x7f) {
+                out.append((char) bytes[i]);
+            } else {
+                HexFormat.of().withUpperCase().toHexDigits(out.append('%'), bytes[i]);
+            }
+        }
+        return out.toString();
+    }
+
+    /**
+     * Decodes ASCII text.
+     *
+     * @throws IllegalArgumentException with a message that is safe to show to the peer
+     */
+    public static String decode(String text) {
+        if (text.indexOf('%') < 0) {
+            return text;
+        }
+        ByteBuffer bytes = ByteBuffer.allocate(text.length());
+        for (int i = 0; i < text.length(); ) {
+            if (text.charAt(i) != '%') {
+                bytes.put((byte) text.charAt(i++));
+            } else if (i + 2 < text.length()
+                    && HexFormat.isHexDigit(text.charAt(i + 1))
+                    && HexFormat.isHexDigit(text.charAt(i + 2))) {
+                bytes.put((byte) HexFormat.fromHexDigits(text, i + 1, i + 3));
+                i += 3;
+            } else {
+                throw new IllegalArgumentException("has a % that two hex digits do not follow");
+            }
+        }
+        try {
+            return StandardCharsets.UTF_8.newDecoder().decode(bytes.flip()).toString();
+        } catch (CharacterCodingException e) {
+            throw new IllegalArgumentException("is not UTF-8", e);
+        }
+    }
+}

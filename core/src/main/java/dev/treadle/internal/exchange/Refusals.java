@@ -1,0 +1,24 @@
+package dev.treadle.internal.exchange;
+
+import dev.treadle.http.Status;
+import dev.treadle.internal.base.Log;
+import java.lang.System.Logger.Level;
+import java.net.SocketAddress;
+
+/** Logs the requests that a server turns away, at a rate that no peer can raise. */
+public final class Refusals {
+    private static final Log LOG = new Log("dev.treadle.server");
+
+    private Refusals() {}
+
+    /** {@code detail} has any text of the peer's quoted already. */
+    public static void log(SocketAddress peer, Status status, String detail) {
+        // Malformed requests are the noise of any public port. A limit may need raising.
+        Level level = status == Status.BAD_REQUEST ? Level.INFO : Level.WARNING;
+        LOG.repeated(
+                level,
+                status.toString(),
+                "refused a request from " + peer + " with " + status.code() + ": " + detail,
+                null);
+    }
+}

@@ -1,0 +1,332 @@
+package dev.treadle.internal.exchange;
+
+import dev.treadle.http.Body;
+import dev.treadle.http.Headers;
+import dev.treadle.http.Response;
+import dev.treadle.http.Status;
+import dev.treadle.internal.base.BulkOutputStream;
+import dev.treadle.internal.base.ByteBuilder;
+import dev.treadle.internal.base.FileRegion;
+import dev.treadle.internal.base.HeaderBlock;
+import dev.treadle.internal.base.KnownHeader;
+import dev.treadle.internal.base.Log;
+import java.io.IOException;
+import java.io.OutputStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rules of a reply that hold in every HTTP version: there is one, some have no content, a declared length is kept,
+ * and a part never passes for the whole. A subclass puts it on the wire.
+ *
+ * <p>The monitor guards the state, and is held while a write waits for the peer. So writers on several threads take
+ * turns, and none can write once the reply has ended.
+ */
+public abstract class Reply {
+    /** For a length that is not known, or must not be declared. */
+    protected static final long NO_LENGTH = -1;
+
+    /** Small writes are gathered up to this size, and files up to this size leave in one write with their head. */
+    private static final int BUFFER_BYTES = 16 * 1024;
+
+    private static final byte[] NO_BYTES = {};
+
+    private enum State {
+        NEW,
+        /** The head is chosen, but nothing has left, so an error reply can still take its place. */
+        STARTED,
+        COMMITTED,
+        ENDED,
+        /** It was cut short. */
+        ABORTED,
+        /** The exchange ended with nothing sent. */
+        DROPPED
+    }
+
+    private final boolean headRequest;
+    private State state = State.NEW;
+    private Status status = Status.OK;
+    private HeaderBlock headers = HeaderBlock.EMPTY;
+    private long length;
+    private long written;
+    private @Nullable ByteBuilder gathered;
+
+    protected Reply(boolean headRequest) {
+        this.headRequest = headRequest;
+    }
+
+    /** Sends a 1xx. */
+    protected abstract void writeInterim(Status interim, HeaderBlock fields) throws IOException;
+
+    /** Sends a whole reply. {@code declared} differs from the length of the content where that must be left out. */
+    protected abstract void writeWhole(Status code, HeaderBlock fields, long declared, byte[] content)
+            throws IOException;
+
+    /** Queues the head of a reply whose content follows. */
+    protected abstract void writeHead(Status code, HeaderBlock fields, long declared) throws IOException;
+
+    /** Sends what is queued, then some content, which may be none. */
+    protected abstract void writeData(byte[] bytes, int offset, int count) throws IOException;
+
+    protected abstract void writeFile(FileRegion file) throws IOException;
+
+    /** Sends what is queued, then the last of the content, then the end. */
+    protected abstract void writeEnd(byte[] bytes, int count, HeaderBlock trailers) throws IOException;
+
+    /** Whether the peer can no longer be written to. */
+    protected abstract boolean isDisconnected();
+
+    /** Whether a reply has been chosen. It takes no lock, so it does not wait for a blocked writer. */
+    public final boolean isStarted() {
+        return state != State.NEW;
+    }
+
+    /** Whether a whole reply was handed to the connection. If not, the connection must tell the peer. */
+    public final boolean isEnded() {
+        return state == State.ENDED;
+    }
+
+    /** The status that was sent, once the exchange is over. */
+    final @Nullable Status sentStatus() {
+        return state == State.DROPPED ? null : status;
+    }
+
+    final long bodyBytes() {
+        return written;
+    }
+
+    /** Sends a 1xx and returns true, unless it is too late for one. */
+    public final synchronized boolean inform(Status interim, HeaderBlock fields) throws IOException {
+        boolean inTime = state == State.NEW || state == State.STARTED;
+        if (inTime) {
+            writeInterim(interim, fields);
+        }
+        return inTime;
+    }
+
+    /** Sends a reply of any kind but deferred. {@code onStreaming} runs before a body that is produced as it goes. */
+    public final void send(Response response, Runnable onStreaming) throws IOException {
+        Body body = response.body();
+        HeaderBlock fields = response.headers().block();
+        byte[] bytes = body.array();
+        if (bytes != null) {
+            sendWhole(response.status(), fields, bytes);
+            return;
+        }
+        try (body;
+                FileRegion file = body.openFile()) {
+            if (file != null) {
+                sendFile(response.status(), fields, file);
+                return;
+            }
+            OutputStream out = start(response.status(), fields, body.length().orElse(NO_LENGTH));
+            try {
+                if (hasContent()) {
+                    onStreaming.run();
+                    body.writeTo(out);
+                }
+                end(hasContent() ? body.trailers() : Headers.EMPTY);
+            } catch (Throwable e) {
+                retract();
+                throw e;
+            }
+        }
+    }
+
+    private synchronized void sendWhole(Status code, HeaderBlock fields, byte[] bytes) throws IOException {
+        // An empty reply to HEAD may come from a route that knows the length and did not build the content.
+        boolean standsIn = bytes.length == 0 && headRequest && fields.has(KnownHeader.CONTENT_LENGTH);
+        choose(code, fields, standsIn ? NO_LENGTH : bytes.length);
+        byte[] content = hasContent() ? bytes : NO_BYTES;
+        state = State.ABORTED;
+        writeWhole(code, fields, length, content);
+        written = content.length;
+        state = State.ENDED;
+    }
+
+    private synchronized void sendFile(Status code, HeaderBlock fields, FileRegion file) throws IOException {
+        if (file.length() <= BUFFER_BYTES) {
+            sendWhole(code, fields, file.readAll());
+            return;
+        }
+        choose(code, fields, file.length());
+        if (hasContent()) {
+            state = State.ABORTED;
+            writeHead(code, fields, length);
+            writeFile(file);
+            written = length;
+            state = State.COMMITTED;
+        }
+        end(Headers.EMPTY);
+    }
+
+    /** Chooses the head, and returns the stream for the content. */
+    final synchronized OutputStream start(Status code, HeaderBlock fields, long bodyLength) throws IOException {
+        choose(code, fields, bodyLength);
+        ByteBuilder buffer = new ByteBuilder(512);
+        gathered = buffer;
+        return new BulkOutputStream() {
+            @Override
+            protected void writeSome(byte[] bytes, int offset, int count) throws IOException {
+                Reply.this.write(buffer, bytes, offset, count);
+            }
+
+            @Override
+            public void flush() throws IOException {
+                Reply.this.flush(buffer);
+            }
+        };
+    }
+
+    private void choose(Status code, HeaderBlock fields, long bodyLength) throws IOException {
+        if (state == State.ABORTED || state == State.DROPPED) {
+            throw new IOException("the reply was aborted");
+        }
+        if (state != State.NEW) {
+            throw new IllegalStateException("a reply was started already");
+        }
+        // RFC 9110 §8.6: a 204 has no length, and a 304's is that of the reply it stands for. §15.3.6: a 205 is empty.
+        length = switch (code.code()) {
+            case 204 -> NO_LENGTH;
+            case 205 -> 0;
+            case 304 -> declaredLength(fields);
+            default -> bodyLength == NO_LENGTH ? declaredLength(fields) : bodyLength;
+        };
+        status = code;
+        headers = fields;
+        written = 0;
+        state = State.STARTED;
+    }
+
+    private static long declaredLength(HeaderBlock fields) {
+        int field = fields.find(KnownHeader.CONTENT_LENGTH, 0);
+        if (field < 0) {
+            return NO_LENGTH;
+        }
+        long declared = fields.number(field);
+        if (declared < 0) {
+            throw new IllegalArgumentException("Content-Length " + Log.quote(fields.value(field)) + " is not a length");
+        }
+        return declared;
+    }
+
+    private boolean hasContent() {
+        return !headRequest
+                && status != Status.NO_CONTENT
+                && status != Status.RESET_CONTENT
+                && status != Status.NOT_MODIFIED;
+    }
+
+    /** The buffer identifies the stream, so that one from a retracted reply stays dead. */
+    private synchronized void write(ByteBuilder buffer, byte[] bytes, int offset, int count) throws IOException {
+        if (buffer != gathered) {
+            throw new IOException("the reply has ended");
+        }
+        if (isDisconnected()) {
+            abort();
+            throw new IOException("the connection is closed");
+        }
+        if (!hasContent()) {
+            return;
+        }
+        if (length != NO_LENGTH && count > length - written) {
+            throw wrongLength("at least " + (written + count));
+        }
+        written += count;
+        if (count > BUFFER_BYTES - buffer.length() && buffer.length() > 0) {
+            flush(buffer);
+        }
+        if (count < BUFFER_BYTES) {
+            buffer.append(bytes, offset, count);
+        } else {
+            transmit(bytes, offset, count);
+        }
+    }
+
+    private synchronized void flush(ByteBuilder buffer) throws IOException {
+        if (state == State.ENDED) {
+            return; // Wrapping streams flush when they are closed.
+        }
+        if (buffer != gathered) {
+            throw new IOException("the reply was aborted");
+        }
+        if (hasContent()) {
+            transmit(buffer.array(), 0, buffer.length());
+            buffer.clear();
+        } else if (state == State.STARTED) {
+            state = State.ABORTED;
+            writeWhole(status, headers, length, NO_BYTES);
+            state = State.COMMITTED;
+        }
+    }
+
+    private void transmit(byte[] bytes, int offset, int count) throws IOException {
+        try {
+            commit();
+            writeData(bytes, offset, count);
+        } catch (Throwable e) {
+            abort();
+            throw e;
+        }
+    }
+
+    private void commit() throws IOException {
+        if (state == State.STARTED) {
+            state = State.COMMITTED;
+            writeHead(status, headers, length);
+        }
+    }
+
+    /** Ends a started reply. It does nothing to one that has ended. */
+    final synchronized void end(Headers trailers) throws IOException {
+        switch (state) {
+            case NEW -> throw new IllegalStateException("no reply was started");
+            case ABORTED, DROPPED -> throw new IOException("the reply was aborted");
+            case STARTED, COMMITTED -> finish(trailers.block());
+            case ENDED -> {}
+        }
+    }
+
+    private void finish(HeaderBlock trailers) throws IOException {
+        if (hasContent() && length != NO_LENGTH && written != length) {
+            throw wrongLength(Long.toString(written));
+        }
+        ByteBuilder rest = gathered == null ? new ByteBuilder(0) : gathered;
+        gathered = null;
+        try {
+            if (hasContent()) {
+                commit();
+                writeEnd(rest.array(), rest.length(), trailers);
+            } else if (state == State.STARTED) {
+                writeWhole(status, headers, length, NO_BYTES);
+            }
+            state = State.ENDED;
+        } catch (Throwable e) {
+            abort();
+            throw e;
+        }
+    }
+
+    private IOException wrongLength(String actual) {
+        retract();
+        return new IOException("the reply's body has " + actual + " bytes, but declared " + length);
+    }
+
+    /** Takes back a reply that has failed. Returns true if none of it has left, so that another can be sent. */
+    final synchronized boolean retract() {
+        gathered = null;
+        if (state == State.STARTED) {
+            state = State.NEW;
+            written = 0;
+        } else if (state == State.COMMITTED) {
+            state = State.ABORTED;
+        }
+        return state == State.NEW;
+    }
+
+    /** Makes sure that nothing more is written. */
+    final synchronized void abort() {
+        if (retract()) {
+            state = State.DROPPED;
+        }
+    }
+}

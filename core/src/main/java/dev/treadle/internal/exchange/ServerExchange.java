@@ -1,0 +1,171 @@
+package dev.treadle.internal.exchange;
+
+import dev.treadle.concurrent.Cancellation.Reason;
+import dev.treadle.http.BodyException;
+import dev.treadle.http.ErrorReplies;
+import dev.treadle.http.Exchange;
+import dev.treadle.http.Headers;
+import dev.treadle.http.Lifecycle;
+import dev.treadle.http.Request;
+import dev.treadle.http.Response;
+import dev.treadle.http.Status;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Takes one request through its handler to the end of its reply, whatever goes wrong on the way. */
+public abstract class ServerExchange extends Lifecycle implements Exchange {
+    private final Service service;
+    private final Reply reply;
+    private final String method;
+    private @Nullable Request request;
+
+    /** Whether the reply was opened by {@link #start}, so that the responder's return ends it. */
+    private volatile boolean pushed;
+
+    private volatile boolean streaming;
+    private volatile boolean disconnected;
+
+    protected ServerExchange(Service service, Reply reply, String method) {
+        this.service = service;
+        this.reply = reply;
+        this.method = method;
+    }
+
+    /** What broke the request's body, if it turned out malformed, cut short or too slow. */
+    protected abstract @Nullable BodyException bodyFailure();
+
+    /** Makes reads of the request's body fail from now on. */
+    protected abstract void closeBody();
+
+    /** Runs the exchange on the request's thread. When it returns, the reply has ended or can never go on. */
+    protected final void run(Request received) {
+        request = received;
+        Throwable failure;
+        try {
+            Response response = Objects.requireNonNull(service.handler().handle(received), "a handler returned null");
+            failure = response.failure().orElse(null);
+            respond(response);
+        } catch (Throwable e) {
+            failure = e;
+            recover(received, e);
+        }
+        if (!reply.isEnded()) {
+            reply.abort();
+        }
+        closeBody();
+        complete(reply.sentStatus(), reply.bodyBytes(), failure);
+    }
+
+    private void respond(Response response) throws Exception {
+        Thread.interrupted(); // A handler that restored an interrupt and returned is still answered.
+        BodyException broken = bodyFailure();
+        if (broken != null && !response.status().isClientError()) {
+            response.body().close();
+            throw broken; // The handler swallowed it, but success would tell the client that its body arrived.
+        }
+        if (!response.isDeferred()) {
+            send(response);
+            return;
+        }
+        response.respondTo(this);
+        if (pushed) {
+            reply.end(Headers.EMPTY);
+        } else if (!reply.isEnded()) {
+            throw new IllegalStateException("a deferred reply returned without sending one");
+        }
+    }
+
+    private void recover(Request received, Throwable failure) {
+        try {
+            Thread.interrupted();
+            if (ErrorReplies.isAbandoned(received, failure) || (reply.isDisconnected() && isFromIo(failure))) {
+                return;
+            }
+            if (reply.retract()) {
+                send(ErrorReplies.replyTo(received, failure));
+            } else {
+                ErrorReplies.logLate(received, failure);
+            }
+        } catch (Throwable second) {
+            if (!reply.isDisconnected()) {
+                ErrorReplies.logLate(received, second);
+            }
+        }
+    }
+
+    private static boolean isFromIo(Throwable failure) {
+        return failure instanceof IOException || failure.getCause() instanceof IOException;
+    }
+
+    /** The client has gone, or has at least stopped sending. This does not wait, and can be called on a loop. */
+    public final void clientLeft() {
+        disconnected = true;
+        // RFC 9110 §9.2.1. Any other method may be between two side effects.
+        if (streaming
+                || method.equals("GET")
+                || method.equals("HEAD")
+                || method.equals("OPTIONS")
+                || method.equals("TRACE")) {
+            cancel(Reason.DISCONNECT, () -> {});
+        }
+    }
+
+    /** Fires the signal on a new thread, since hooks are the application's code, and runs {@code then} there. */
+    public final void cancel(Reason reason, Runnable then) {
+        if (!isComplete()) {
+            service.startThread(() -> {
+                if (!isComplete()) {
+                    cancellation().cancel(reason);
+                    then.run();
+                }
+            });
+        }
+    }
+
+    private void beginStreaming() {
+        streaming = true;
+        if (disconnected) {
+            cancellation().cancel(Reason.DISCONNECT);
+        }
+    }
+
+    @Override
+    public final Request request() {
+        return Objects.requireNonNull(request);
+    }
+
+    @Override
+    public final void inform(Status status, Headers headers) throws IOException {
+        if (!status.isInformational() || status == Status.SWITCHING_PROTOCOLS) {
+            throw new IllegalArgumentException(status + " is not an interim reply");
+        }
+        if (reply.isStarted() || !reply.inform(status, headers.block())) {
+            throw new IllegalStateException("a reply was started already");
+        }
+    }
+
+    @Override
+    public final void send(Response response) throws IOException {
+        reply.send(response, this::beginStreaming);
+    }
+
+    @Override
+    public final OutputStream start(Status status, Headers headers) throws IOException {
+        OutputStream out = reply.start(status, headers.block(), Reply.NO_LENGTH);
+        pushed = true;
+        beginStreaming();
+        return out;
+    }
+
+    @Override
+    public final void end(Headers trailers) throws IOException {
+        reply.end(trailers);
+    }
+
+    @Override
+    public final boolean isStarted() {
+        return reply.isStarted();
+    }
+}

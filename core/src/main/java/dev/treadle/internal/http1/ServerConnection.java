@@ -1,0 +1,284 @@
+package dev.treadle.internal.http1;
+
+import dev.treadle.http.Response;
+import dev.treadle.http.Status;
+import dev.treadle.internal.base.ByteCursor;
+import dev.treadle.internal.base.Clock;
+import dev.treadle.internal.base.Log;
+import dev.treadle.internal.codec.http1.BadMessageException;
+import dev.treadle.internal.codec.http1.BodyDecoder;
+import dev.treadle.internal.codec.http1.RequestHead;
+import dev.treadle.internal.codec.http1.RequestParser;
+import dev.treadle.internal.exchange.OpenConnections;
+import dev.treadle.internal.exchange.Refusals;
+import dev.treadle.internal.exchange.ServerSettings;
+import dev.treadle.internal.exchange.Service;
+import dev.treadle.internal.net.Connection;
+import dev.treadle.internal.net.Inbox;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The server's side of an HTTP/1.1 connection.
+ *
+ * <p>Everything happens in {@link #run}, on a fresh virtual thread that holds the inbox's reader role: it parses one
+ * head, serves that request, and then starts the next thread or leaves the connection idle. Timeouts and stops only
+ * start such a thread, which looks for itself at what is due.
+ */
+public final class ServerConnection implements Connection.Protocol, OpenConnections.Member, Runnable {
+    private static final Log LOG = new Log("dev.treadle.server");
+
+    /** How long a stopping server waits for input that may be on its way. */
+    private static final long STOP_PATIENCE_NANOS = 250_000_000;
+
+    private final Service service;
+    private final Connection connection;
+
+    // Owned by the reader. The sweep reads the times without a lock, and only to decide whether to start a reader.
+    private @Nullable RequestParser parser;
+    private long idleSince = Clock.coarse();
+    private long headDeadline = Clock.NEVER;
+    private boolean used;
+    private boolean evicted;
+
+    private volatile @Nullable Http1Exchange exchange;
+
+    private ServerConnection(Service service, Connection connection) {
+        this.service = service;
+        this.connection = connection;
+    }
+
+    public static void start(Service service, Connection connection) {
+        ServerConnection served = new ServerConnection(service, connection);
+        connection.attach(served);
+        service.connections().add(served);
+        connection.start();
+    }
+
+    @Override
+    public void readable() {
+        try {
+            service.startThread(this);
+        } catch (Throwable e) {
+            finish();
+            throw e;
+        }
+    }
+
+    @Override
+    public void run() {
+        boolean open = false;
+        try {
+            open = advance();
+        } catch (IOException _) {
+            // The peer has gone.
+        } catch (Throwable e) {
+            LOG.fault("a connection failed", e);
+        } finally {
+            if (!open) {
+                finish();
+            }
+        }
+    }
+
+    /** Returns false if the connection is done. After true, this thread is no longer the reader. */
+    private boolean advance() throws IOException {
+        Inbox inbox = connection.inbox();
+        RequestParser partial = parser == null ? new RequestParser(settings().head()) : parser;
+        RequestHead head;
+        try {
+            head = readHead(partial);
+        } catch (BadMessageException e) {
+            return refuse(partial, Status.of(e.status()), e.detail());
+        }
+        if (head != null) {
+            if (!serve(head)) {
+                return false;
+            }
+            if (inbox.cursor().remaining() > 0) {
+                readable();
+                return true;
+            }
+        } else if (inbox.cursor().remaining() > 0) {
+            if (!awaitRestOfHead(partial)) {
+                return false;
+            }
+        } else {
+            forgetHead(); // It was only an empty line, if anything.
+            if (inbox.isExhausted() || Clock.coarse() >= idleDeadline()) {
+                connection.outbox().flush();
+                return false;
+            }
+        }
+        exchange = null;
+        if ((head != null && service.connections().isStopping()) || !inbox.release()) {
+            readable();
+        }
+        return true;
+    }
+
+    private @Nullable RequestHead readHead(RequestParser partial) throws BadMessageException {
+        Inbox inbox = connection.inbox();
+        RequestHead head;
+        do {
+            head = partial.parse(inbox.cursor());
+        } while (head == null && inbox.poll());
+        if (head != null && head.bodyLength() == RequestHead.CHUNKED) {
+            // Framing that is visibly broken already must not reach a handler.
+            BodyDecoder.checkChunks(inbox.cursor(), settings().head());
+        }
+        return head;
+    }
+
+    private boolean awaitRestOfHead(RequestParser partial) throws IOException {
+        Inbox inbox = connection.inbox();
+        if (inbox.isExhausted()) {
+            return refuse(partial, Status.BAD_REQUEST, "request head ends early");
+        }
+        long now = Clock.exact();
+        if (parser == null) {
+            parser = partial;
+            headDeadline = Clock.plus(now, settings().headTimeout());
+        }
+        if (now >= headDeadline) {
+            return refuse(
+                    partial,
+                    Status.REQUEST_TIMEOUT,
+                    "request head is not whole after "
+                            + Clock.describe(settings().headTimeout()) + " (headTimeout): "
+                            + inbox.cursor().remaining() + " bytes so far");
+        }
+        return true;
+    }
+
+    private void forgetHead() {
+        parser = null;
+        headDeadline = Clock.NEVER;
+    }
+
+    private boolean serve(RequestHead head) throws IOException {
+        forgetHead();
+        used = true;
+        evicted = false;
+        Http1Reply reply = new Http1Reply(service, connection, head.method(), head.http10(), head.keepAlive());
+        Http1Exchange current = new Http1Exchange(service, connection, head, reply);
+        exchange = current;
+        if (connection.inbox().hasEnded()) {
+            current.inputEnded();
+        }
+        if (current.serve()) {
+            idleSince = Clock.coarse();
+            return true;
+        }
+        if (!reply.needsReset()) {
+            Thread.interrupted(); // A hook may have left one.
+            connection.outbox().flush();
+            if (!current.wasLastWord() || connection.inbox().cursor().remaining() > 0) {
+                linger();
+            }
+        }
+        return false;
+    }
+
+    /** Answers a request that no handler will see. Always returns false. */
+    private boolean refuse(RequestParser partial, Status status, String detail) throws IOException {
+        new Http1Reply(service, connection, partial.method(), false, false)
+                .send(Response.problem(status, detail), () -> {});
+        Refusals.log(connection.remoteAddress(), status, detail);
+        linger();
+        return false;
+    }
+
+    /**
+     * Closes in stages (RFC 9112 §9.6). Closing with input unread sends a reset, which can destroy the reply before the
+     * client has read it.
+     */
+    private void linger() throws IOException {
+        connection.shutdownOutput();
+        Inbox inbox = connection.inbox();
+        ByteCursor in = inbox.cursor();
+        long deadline = Clock.plus(Clock.exact(), settings().discardTimeout());
+        for (long skipped = 0; skipped <= settings().maxDiscardBytes(); ) {
+            skipped += in.remaining();
+            in.skip(in.remaining());
+            in.trim();
+            if (!inbox.fill(Math.min(deadline, Clock.exact() + STOP_PATIENCE_NANOS))
+                    && (inbox.isExhausted()
+                            || Clock.exact() >= deadline
+                            || service.connections().isStopping())) {
+                return;
+            }
+        }
+    }
+
+    private void finish() {
+        try {
+            connection.close();
+        } finally {
+            service.connections().remove(this);
+        }
+    }
+
+    /** The coarse clock may have been a tick behind when it was read, and a timeout must not come early. */
+    private long idleDeadline() {
+        if (service.connections().isStopping()) {
+            return used ? 0 : idleSince + Clock.TICK_NANOS + STOP_PATIENCE_NANOS;
+        }
+        return evicted ? 0 : Clock.plus(idleSince + Clock.TICK_NANOS, settings().idleTimeout());
+    }
+
+    private ServerSettings settings() {
+        return service.settings();
+    }
+
+    @Override
+    public void inputEnded() {
+        Http1Exchange current = exchange;
+        if (current != null) {
+            current.inputEnded();
+        }
+    }
+
+    @Override
+    public void sweep(long now) {
+        long deadline = headDeadline == Clock.NEVER ? idleDeadline() : headDeadline;
+        if (now >= deadline && exchange == null && connection.inbox().claim()) {
+            readable();
+        }
+    }
+
+    @Override
+    public long idleSince() {
+        return exchange == null && headDeadline == Clock.NEVER ? idleSince : Clock.NEVER;
+    }
+
+    @Override
+    public void evict() {
+        connection.afterRead(() -> {
+            if (connection.inbox().claim()) {
+                evicted = true;
+                readable();
+            }
+        });
+    }
+
+    @Override
+    public void stop() {
+        connection.afterRead(() -> sweep(Clock.coarse()));
+    }
+
+    @Override
+    public void cancel() {
+        Http1Exchange current = exchange;
+        if (current == null) {
+            abort();
+        } else {
+            current.cancelForShutdown();
+        }
+    }
+
+    @Override
+    public void abort() {
+        connection.abort();
+    }
+}

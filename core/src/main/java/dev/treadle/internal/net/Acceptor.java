@@ -1,0 +1,123 @@
+package dev.treadle.internal.net;
+
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.ByteBuffer;
+import java.nio.channels.CancelledKeyException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Accepts connections on a loop, and deals them out to all loops. */
+public final class Acceptor implements Selectable {
+    /** A flood of new connections must leave the loop time for the open ones. */
+    private static final int ACCEPTS_PER_TURN = 256;
+
+    /** Takes what an acceptor produces. */
+    public interface Sink {
+        /** Called on a loop. The sink starts or closes the connection. */
+        void accepted(Connection connection);
+
+        /** Called on the clock's thread when accepting has failed, almost always for lack of descriptors. */
+        void makeRoom();
+    }
+
+    private final Engine engine;
+    private final Loop loop;
+    private final ServerSocketChannel channel;
+    private final SelectionKey key;
+    private final long writeTimeout;
+    private final Sink sink;
+
+    /** Why accepting is paused. The connection stays queued, so retrying at once would spin. */
+    private volatile @Nullable IOException pausedBy;
+
+    /** Starts to accept on a bound channel, which it takes over. */
+    public Acceptor(Engine engine, ServerSocketChannel channel, long writeTimeout, Sink sink) throws IOException {
+        this.engine = engine;
+        this.loop = engine.nextLoop();
+        this.channel = channel;
+        this.writeTimeout = writeTimeout;
+        this.sink = sink;
+        key = loop.register(channel.configureBlocking(false));
+        key.attach(this);
+        resume();
+    }
+
+    private void resume() {
+        key.interestOps(SelectionKey.OP_ACCEPT);
+        loop.wake();
+    }
+
+    @Override
+    public void ready(int operations, ByteBuffer scratch) {
+        accept(ACCEPTS_PER_TURN);
+    }
+
+    private void accept(int most) {
+        try {
+            SocketChannel accepted;
+            for (int i = 0; i < most && (accepted = channel.accept()) != null; i++) {
+                Connection connection = Connection.open(engine.nextLoop(), accepted, writeTimeout);
+                if (connection != null) {
+                    sink.accepted(connection);
+                }
+            }
+        } catch (IOException e) {
+            key.interestOps(0);
+            pausedBy = e;
+        }
+    }
+
+    @Override
+    public void sweep(long now) {
+        IOException cause = pausedBy;
+        if (cause == null) {
+            return;
+        }
+        pausedBy = null;
+        try {
+            sink.makeRoom();
+        } finally {
+            try {
+                resume();
+            } catch (CancelledKeyException _) {
+                // Closed meanwhile.
+            }
+        }
+        Engine.LOG.repeated(
+                Level.WARNING,
+                "accept",
+                "accepting paused: " + cause.getMessage() + ". The oldest idle connections are being closed;"
+                        + " if this goes on, raise the limit on open files (ulimit -n)",
+                null);
+    }
+
+    /** Takes the connections that the kernel has completed already, then frees the address. */
+    public void close() {
+        CountDownLatch closed = new CountDownLatch(1);
+        loop.execute(() -> {
+            try {
+                try (channel) {
+                    accept(Integer.MAX_VALUE);
+                }
+                loop.poll(); // A registered channel keeps its descriptor until its selector runs.
+            } catch (IOException e) {
+                Engine.survive("closing a listener failed", e);
+            } finally {
+                closed.countDown();
+            }
+        });
+        try {
+            // If handlers hold every carrier, the stop must go on without the loop.
+            if (!closed.await(1, TimeUnit.SECONDS)) {
+                Engine.LOG.log(Level.WARNING, "a listener is still open, because every carrier thread is busy");
+            }
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

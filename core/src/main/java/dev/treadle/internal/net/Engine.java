@@ -1,0 +1,106 @@
+package dev.treadle.internal.net;
+
+import dev.treadle.internal.base.Clock;
+import dev.treadle.internal.base.Log;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** The loops of this process, and the thread that keeps time for them. It runs while anything holds it. */
+public final class Engine {
+    static final Log LOG = new Log("dev.treadle.net");
+
+    /** A sweep visits every connection, so it is spaced out by one tick for each this many, up to a second. */
+    private static final int CONNECTIONS_PER_TICK = 1000;
+
+    private static final int MAX_TICKS_PER_SWEEP = 10;
+
+    // Guarded by the class.
+    private static @Nullable Engine shared;
+    private static int holders;
+
+    private final List<Loop> loops = new ArrayList<>();
+    private final AtomicInteger turn = new AtomicInteger();
+    private final Thread ticker;
+    private volatile boolean running = true;
+
+    private Engine() throws IOException {
+        Clock.tick();
+        int carriers = Integer.getInteger(
+                "jdk.virtualThreadScheduler.parallelism", Runtime.getRuntime().availableProcessors());
+        try {
+            for (int i = 0; i < Integer.getInteger("loops", carriers); i++) {
+                loops.add(Loop.start("treadle-loop-" + i));
+            }
+        } catch (IOException e) {
+            loops.forEach(Loop::stop);
+            throw e;
+        }
+        // A platform thread, so that time passes even when handlers fill every carrier.
+        ticker = Thread.ofPlatform()
+                .name("treadle-clock")
+                .daemon()
+                .inheritInheritableThreadLocals(false)
+                .start(this::keepTime);
+    }
+
+    /** Starts the engine if it is not running. Each call needs one {@link #release}. */
+    public static synchronized Engine acquire() throws IOException {
+        if (shared == null) {
+            shared = new Engine();
+        }
+        holders++;
+        return shared;
+    }
+
+    /** The last release ends the engine's threads and closes its selectors. */
+    public void release() {
+        synchronized (Engine.class) {
+            if (--holders > 0) {
+                return;
+            }
+            shared = null;
+        }
+        running = false;
+        LockSupport.unpark(ticker);
+        loops.forEach(Loop::stop);
+    }
+
+    Loop nextLoop() {
+        return loops.get(Math.floorMod(turn.getAndIncrement(), loops.size()));
+    }
+
+    private void keepTime() {
+        for (int ticks = 1; running; ticks++) {
+            LockSupport.parkNanos(Clock.TICK_NANOS);
+            try {
+                long now = Clock.tick();
+                int connections = 0;
+                for (Loop loop : loops) {
+                    connections += loop.size();
+                }
+                if (ticks >= Math.min(connections / CONNECTIONS_PER_TICK, MAX_TICKS_PER_SWEEP)) {
+                    ticks = 0;
+                    for (Loop loop : loops) {
+                        loop.sweep(now);
+                    }
+                }
+            } catch (Throwable e) {
+                survive("the timeout sweep failed", e);
+            }
+        }
+    }
+
+    /** Logs for a thread that must not die, even if there is no memory to log with. */
+    @SuppressWarnings("EmptyCatch")
+    static void survive(String message, Throwable failure) {
+        try {
+            LOG.fault(message, failure);
+        } catch (Throwable _) {
+            // Nothing is left to report it with.
+        }
+    }
+}

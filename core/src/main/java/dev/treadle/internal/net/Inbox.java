@@ -1,0 +1,182 @@
+package dev.treadle.internal.net;
+
+import dev.treadle.concurrent.Cancellation;
+import dev.treadle.internal.base.ByteBuilder;
+import dev.treadle.internal.base.ByteCursor;
+import dev.treadle.internal.base.Clock;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands input from the loop to a connection's one reader.
+ *
+ * <p>"Reader" is a role that passes from thread to thread. Its holder owns the {@link #cursor} and the protocol's
+ * state, with no lock. An idle connection has no reader: the loop grants the role with the next input.
+ */
+public final class Inbox {
+    /** With this much waiting for the reader, the loop stops reading and TCP holds the peer back. */
+    private static final int FULL_BYTES = 32 * 1024;
+
+    private final Connection connection;
+    private final ByteCursor cursor = new ByteCursor();
+
+    // Guarded by this.
+    private @Nullable ByteBuilder pending;
+    private boolean hasReader;
+    private boolean paused;
+
+    // Written under the lock.
+    private volatile boolean ended;
+    private volatile @Nullable Thread waiter;
+    private long waitDeadline;
+
+    Inbox(Connection connection) {
+        this.connection = connection;
+    }
+
+    /** The input that the reader has taken and not consumed. */
+    public ByteCursor cursor() {
+        return cursor;
+    }
+
+    /** Whether the peer has finished sending. Some of what it sent may still be waiting. */
+    public boolean hasEnded() {
+        return ended;
+    }
+
+    /** Whether {@link #poll} will never add anything again. */
+    public boolean isExhausted() {
+        if (!ended) {
+            return false;
+        }
+        synchronized (this) {
+            return pending == null;
+        }
+    }
+
+    /** Adds what has arrived to the cursor, and says whether there was any. */
+    public boolean poll() {
+        ByteBuilder taken;
+        synchronized (this) {
+            taken = pending;
+            if (taken == null) {
+                return false;
+            }
+            pending = null;
+            if (paused) {
+                paused = false;
+                connection.watch(SelectionKey.OP_READ);
+            }
+        }
+        cursor.add(taken.array(), taken.length());
+        return true;
+    }
+
+    /**
+     * Parks until there is input, the input ends, the sweep finds the deadline passed, or the signal fires. Like any
+     * park, it can also return for no reason. Whoever makes {@code givenUp} true calls {@link #wake}.
+     */
+    public void await(long deadline, Cancellation cancellation, BooleanSupplier givenUp) {
+        if (enlist(deadline) && !givenUp.getAsBoolean()) {
+            cancellation.park(this, Clock.NEVER);
+        }
+        waiter = null;
+    }
+
+    /** Adds more to the cursor, waiting if need be. Returns false at the deadline or the end of the input. */
+    public boolean fill(long deadline) {
+        while (Clock.exact() < deadline && !isExhausted()) {
+            if (poll()) {
+                return true;
+            }
+            if (enlist(deadline)) {
+                Thread.interrupted(); // One left behind by the application would turn this into a spin.
+                LockSupport.park(this);
+                waiter = null;
+            }
+        }
+        return false;
+    }
+
+    private synchronized boolean enlist(long deadline) {
+        if (pending != null || ended) {
+            return false;
+        }
+        waitDeadline = deadline;
+        waiter = Thread.currentThread();
+        return true;
+    }
+
+    /** Takes the reader's role if nobody has it. */
+    public synchronized boolean claim() {
+        boolean free = !hasReader;
+        hasReader = true;
+        return free;
+    }
+
+    /** Gives up the reader's role, unless there is news: then it returns false and the caller keeps the role. */
+    public synchronized boolean release() {
+        if (pending != null || ended) {
+            return false;
+        }
+        cursor.trim();
+        hasReader = false;
+        return true;
+    }
+
+    /** Stops the loop's reads if the reader is too far behind. */
+    boolean pauseIfFull() {
+        // Only the loop adds, so a look without the lock cannot miss a full inbox.
+        ByteBuilder seen = pending;
+        if (seen == null || seen.length() < FULL_BYTES) {
+            return false;
+        }
+        synchronized (this) {
+            paused = pending != null;
+            if (paused) {
+                connection.ignore(SelectionKey.OP_READ);
+            }
+            return paused;
+        }
+    }
+
+    /** Takes the first {@code count} bytes of a buffer. Returns true if that makes the caller the reader. */
+    synchronized boolean offer(ByteBuffer source, int count) {
+        if (!hasReader) {
+            byte[] bytes = new byte[count];
+            source.get(0, bytes);
+            cursor.add(bytes, count);
+            hasReader = true;
+            return true;
+        }
+        if (pending == null) {
+            pending = new ByteBuilder(count);
+        }
+        int at = pending.extend(count);
+        source.get(0, pending.array(), at, count);
+        LockSupport.unpark(waiter);
+        return false;
+    }
+
+    /** Returns true if the end of the input makes the caller the reader. */
+    synchronized boolean end() {
+        ended = true;
+        LockSupport.unpark(waiter);
+        return claim();
+    }
+
+    void sweep(long now) {
+        Thread thread = waiter;
+        if (thread != null && now >= waitDeadline) {
+            LockSupport.unpark(thread);
+        }
+    }
+
+    /** Ends the wait of a thread in {@link #await}. */
+    public void wake() {
+        LockSupport.unpark(waiter);
+    }
+}

@@ -1,0 +1,196 @@
+package dev.treadle.internal.net;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.CancelledKeyException;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+
+/**
+ * A selector on a virtual thread. A busy carrier goes from the loop to the handlers it started and back again with no
+ * wake-up by the operating system, which is what makes a thread per request as cheap as a callback.
+ */
+@SuppressWarnings("ThreadPriorityCheck") // Yielding is how it shares its carrier.
+final class Loop implements Consumer<SelectionKey> {
+    private static final int READ_BYTES = 128 * 1024;
+
+    private static final long MAX_UNPARKED_NANOS = Long.getLong("unparked", 200_000);
+    private static final long SPIN_NANOS = Long.getLong("spin", 0);
+    private static final int BATCH = Integer.getInteger("batch", 100000);
+
+    private final Selector selector;
+    private final Set<SelectionKey> keys;
+    private final Thread thread;
+    private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+
+    // Owned by the loop's thread.
+    private final ByteBuffer scratch = ByteBuffer.allocateDirect(READ_BYTES);
+    private final List<Outbox> holding = new ArrayList<>();
+    private long parkedAt = System.nanoTime();
+    private int events;
+
+    private volatile boolean running = true;
+    private volatile boolean asleep;
+    private volatile boolean woken;
+
+    private Loop(String name) throws IOException {
+        selector = Selector.open();
+        keys = selector.keys();
+        thread = Thread.ofVirtual()
+                .name(name)
+                .inheritInheritableThreadLocals(false)
+                .unstarted(this::run);
+    }
+
+    static Loop start(String name) throws IOException {
+        Loop loop = new Loop(name);
+        loop.thread.start();
+        return loop;
+    }
+
+    /** Registers a channel with no interest and no attachment yet. */
+    SelectionKey register(SelectableChannel channel) throws ClosedChannelException {
+        return channel.register(selector, 0);
+    }
+
+    /** Runs a task on the loop. It must not wait. */
+    void execute(Runnable task) {
+        tasks.add(task);
+        wake();
+    }
+
+    /** Makes the loop select again, which a change of interest or a closed channel needs in order to take effect. */
+    void wake() {
+        woken = true;
+        if (asleep) {
+            selector.wakeup();
+        }
+    }
+
+    /** Asks an outbox after each turn whether it is done holding its replies. Called on the loop. */
+    void hold(Outbox outbox) {
+        holding.add(outbox);
+    }
+
+    int size() {
+        return keys.size();
+    }
+
+    void sweep(long now) {
+        for (SelectionKey key : keys) {
+            if (key.attachment() instanceof Selectable selectable) {
+                selectable.sweep(now);
+            }
+        }
+    }
+
+    /** Waits only briefly, because handlers may be holding every carrier. */
+    void stop() {
+        running = false;
+        wake();
+        try {
+            thread.join(Duration.ofSeconds(1));
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void run() {
+        try (selector) {
+            while (running) {
+                try {
+                    turn();
+                } catch (Throwable e) {
+                    Engine.survive("a selector loop failed, and goes on", e);
+                    LockSupport.parkNanos(10_000_000);
+                }
+            }
+        } catch (IOException e) {
+            Engine.survive("closing a selector failed", e);
+        }
+    }
+
+    private void turn() throws IOException {
+        woken = false;
+        for (Runnable task; (task = tasks.poll()) != null; ) {
+            task.run();
+        }
+        holding.removeIf(Outbox::flushIfSettled);
+        events = 0;
+        if (poll() == 0 && holding.isEmpty()) {
+            if (SPIN_NANOS > 0) {
+                long end = System.nanoTime() + SPIN_NANOS;
+                while (poll() == 0 && !woken && System.nanoTime() < end) {
+                    Thread.yield();
+                }
+            }
+            if (events == 0) {
+                sleep();
+            }
+        }
+        giveWay();
+    }
+
+    /** Handles what is ready now, and finishes closing channels. Called on the loop. */
+    int poll() throws IOException {
+        return selector.selectNow(this);
+    }
+
+    private void sleep() throws IOException {
+        asleep = true;
+        try {
+            // The poll may have consumed a wakeup(), so the flag decides.
+            if (!woken && running) {
+                selector.select(this);
+                parkedAt = System.nanoTime();
+            }
+        } finally {
+            asleep = false;
+        }
+    }
+
+    /**
+     * Lets the handlers run. A carrier drains one queue before it looks at another, and a loop that yields keeps its
+     * queue from ever draining. So it really parks now and then, or threads woken by timers and JDBC would starve.
+     */
+    private void giveWay() {
+        if (System.nanoTime() - parkedAt > MAX_UNPARKED_NANOS) {
+            LockSupport.parkNanos(1);
+            parkedAt = System.nanoTime();
+        } else {
+            Thread.yield();
+        }
+    }
+
+    @Override
+    public void accept(SelectionKey key) {
+        if (asleep) {
+            asleep = false;
+        }
+        if (++events % BATCH == 0) {
+            Thread.yield();
+        }
+        try {
+            if (key.attachment() instanceof Selectable selectable) {
+                selectable.ready(key.readyOps(), scratch);
+            }
+        } catch (CancelledKeyException _) {
+            // Another thread has closed the channel, and has told whoever needs to know.
+        }
+    }
+
+    /** Lends the read buffer to a task. Called on the loop. */
+    ByteBuffer scratch() {
+        return scratch;
+    }
+}

@@ -1,0 +1,256 @@
+package dev.treadle.internal.net;
+
+import dev.treadle.internal.base.ByteBuilder;
+import dev.treadle.internal.base.Clock;
+import dev.treadle.internal.base.FileRegion;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.lang.System.Logger.Level;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The output of a connection. The producer's own thread writes, and parks only when the socket is full; the loop writes
+ * only what was left to it by {@link #flushSoon}. There is one producer at a time, and a failed write closes the
+ * connection.
+ *
+ * <p>The monitor guards every field. It is held across a system call, but never across a wait.
+ */
+public final class Outbox {
+    /** Output is held for a later flush only up to this size. */
+    private static final int MAX_HELD_BYTES = 64 * 1024;
+
+    /** The JDK copies all that it is given into a direct buffer on every attempt, and keeps that buffer. */
+    private static final int MAX_WRITE_BYTES = 256 * 1024;
+
+    /** A producer whose peer keeps up never parks, and would keep its carrier. It lets go after this much. */
+    private static final int BYTES_PER_TURN = 1024 * 1024;
+
+    private final Connection connection;
+    private final long timeout;
+
+    private @Nullable ByteBuilder buffer;
+    private int bytesThisTurn;
+
+    // Read without the lock by the loop and the sweep, to which a stale value means only another look later.
+    private long stallDeadline = Clock.NEVER;
+    private int messagesHeld;
+
+    // Owned by the loop.
+    private int messagesSeen;
+
+    private boolean flushScheduled;
+    private volatile @Nullable Thread waiter;
+
+    Outbox(Connection connection, long timeout) {
+        this.connection = connection;
+        this.timeout = timeout;
+    }
+
+    /** The buffer to encode into, for a caller that holds this outbox's monitor. It is let go once it is written. */
+    public ByteBuilder buffer(int expectedBytes) {
+        if (buffer == null) {
+            buffer = new ByteBuilder(expectedBytes);
+        }
+        return buffer;
+    }
+
+    /** Writes the buffer, waiting while the socket is full. */
+    public void flush() throws IOException {
+        while (true) {
+            synchronized (this) {
+                if (drain()) {
+                    return;
+                }
+                waiter = Thread.currentThread();
+            }
+            await();
+        }
+    }
+
+    /**
+     * Leaves the buffer to the loop, which writes it after a scheduler turn that adds no message. So replies that are
+     * ready together share a system call, and none waits for a handler that parks. The caller holds the monitor.
+     *
+     * @return false if too much is held, and the caller must {@link #flush}
+     */
+    public boolean flushSoon() {
+        if (buffer == null || buffer.length() >= MAX_HELD_BYTES || connection.isClosed()) {
+            return false;
+        }
+        messagesHeld++;
+        if (!flushScheduled) {
+            flushScheduled = true;
+            Loop loop = connection.loop();
+            loop.execute(() -> loop.hold(this));
+        }
+        return true;
+    }
+
+    /** Writes the buffer, then a range and a suffix, waiting while the socket is full. The range is not buffered. */
+    public void write(byte[] bytes, int offset, int length, byte[] suffix) throws IOException {
+        ByteBuffer data = ByteBuffer.wrap(bytes, offset, length);
+        ByteBuffer tail = ByteBuffer.wrap(suffix);
+        int end = offset + length;
+        while (data.position() < end || tail.hasRemaining()) {
+            data.limit(data.position() + Math.min(end - data.position(), MAX_WRITE_BYTES));
+            int start = data.position();
+            boolean whole;
+            synchronized (this) {
+                ByteBuffer held = held();
+                whole = data.limit() == end ? writeOnce(held, data, tail) : writeOnce(held, data);
+                if (!whole) {
+                    waiter = Thread.currentThread();
+                }
+            }
+            pace(whole, data.position() - start);
+        }
+    }
+
+    /** Writes the buffer and then a file, which the kernel copies. */
+    public void transfer(FileRegion file) throws IOException {
+        flush();
+        for (long done = 0; done < file.length(); ) {
+            long wanted = Math.min(file.length() - done, BYTES_PER_TURN);
+            long count;
+            try {
+                // Not under the monitor: this can wait for the disk.
+                count = file.channel().transferTo(file.offset() + done, wanted, connection.channel());
+            } catch (IOException e) {
+                throw fail(e);
+            }
+            done += count;
+            // A file that has shrunk looks the same as a full socket.
+            if (count < wanted && file.offset() + done >= file.channel().size()) {
+                throw file.shrunk();
+            }
+            synchronized (this) {
+                if (!account(count, count == wanted)) {
+                    waiter = Thread.currentThread();
+                }
+            }
+            pace(count == wanted, (int) count);
+        }
+    }
+
+    private void pace(boolean whole, int written) throws IOException {
+        bytesThisTurn += written;
+        if (!whole) {
+            bytesThisTurn = 0;
+            await();
+        } else if (bytesThisTurn >= BYTES_PER_TURN) {
+            bytesThisTurn = 0;
+            LockSupport.parkNanos(1);
+        }
+    }
+
+    /** Parks once. The caller has set {@link #waiter}, and tries its write again afterwards. */
+    private void await() throws IOException {
+        if (!connection.isClosed()) {
+            LockSupport.park(this);
+        }
+        waiter = null;
+        if (Thread.currentThread().isInterrupted()) {
+            throw fail(new InterruptedIOException("interrupted while the peer was not reading"));
+        }
+    }
+
+    private ByteBuffer held() {
+        return buffer == null ? ByteBuffer.allocate(0) : ByteBuffer.wrap(buffer.array(), 0, buffer.length());
+    }
+
+    private boolean drain() throws IOException {
+        return buffer == null || writeOnce(held());
+    }
+
+    /** One system call for the buffer and what follows it. Returns whether the socket took everything. */
+    private boolean writeOnce(ByteBuffer... parts) throws IOException {
+        long count;
+        try {
+            count = parts.length == 1
+                    ? connection.channel().write(parts[0])
+                    : connection.channel().write(parts);
+        } catch (IOException e) {
+            throw fail(connection.isClosed() ? new SocketException("the connection is closed") : e);
+        }
+        if (!parts[0].hasRemaining()) {
+            buffer = null;
+        } else if (buffer != null) {
+            buffer.discard(parts[0].position());
+        }
+        boolean whole = true;
+        for (ByteBuffer part : parts) {
+            whole &= !part.hasRemaining();
+        }
+        return account(count, whole);
+    }
+
+    /** Keeps the stall timer, and asks the loop to watch a socket that is full. Returns {@code whole}. */
+    private boolean account(long written, boolean whole) throws IOException {
+        if (whole) {
+            stallDeadline = Clock.NEVER;
+            return true;
+        }
+        long now = Clock.exact();
+        if (written > 0 || stallDeadline == Clock.NEVER) {
+            stallDeadline = Clock.plus(now, timeout);
+        } else if (now >= stallDeadline) {
+            String message = "the peer read nothing for " + Clock.describe(timeout) + " (writeTimeout)";
+            Engine.LOG.repeated(Level.INFO, "write", "closed " + connection.remoteAddress() + ": " + message, null);
+            throw fail(new SocketTimeoutException(message));
+        }
+        connection.watch(SelectionKey.OP_WRITE);
+        return false;
+    }
+
+    private IOException fail(IOException cause) {
+        buffer = null;
+        connection.abort();
+        return cause;
+    }
+
+    /** Called on the loop after each turn. Returns true once it has flushed. */
+    boolean flushIfSettled() {
+        int messages = messagesHeld;
+        if (messages != messagesSeen) {
+            messagesSeen = messages;
+            return false;
+        }
+        synchronized (this) {
+            flushScheduled = false;
+            if (waiter == null) {
+                writable();
+            }
+        }
+        return true;
+    }
+
+    /** The socket may have room: wakes the producer, or writes what it left behind. */
+    synchronized void writable() {
+        Thread thread = waiter;
+        if (thread != null) {
+            LockSupport.unpark(thread);
+            return;
+        }
+        try {
+            drain();
+        } catch (IOException _) {
+            // That closed the connection, which tells its protocol.
+        }
+    }
+
+    /** One more attempt decides, since Linux calls a socket writable only when a third of its buffer is free. */
+    void sweep(long now) {
+        if (now >= stallDeadline) {
+            writable();
+        }
+    }
+
+    void closed() {
+        LockSupport.unpark(waiter);
+    }
+}

@@ -1,0 +1,8 @@
+/** A web server for blocking code: one virtual thread per request, at the CPU cost of an event loop. */
+module dev.treadle {
+    requires static org.jspecify;
+
+    exports dev.treadle.concurrent;
+    exports dev.treadle.http;
+    exports dev.treadle.server;
+}
