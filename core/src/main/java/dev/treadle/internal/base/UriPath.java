@@ -42,7 +42,7 @@ public final class UriPath {
      * @throws IllegalArgumentException with a message that is safe to show to the peer
      */
     public static String canonical(String raw) {
-        if (raw.indexOf('%') < 0 && !raw.contains("/.")) {
+        if (raw.indexOf('%') < 0 && raw.indexOf('\\') < 0 && !raw.contains("/.")) {
             return raw;
         }
         List<String> kept = new ArrayList<>();
@@ -65,7 +65,8 @@ public final class UriPath {
     }
 
     private static String canonicalSegment(String raw) {
-        if (raw.indexOf('%') < 0) {
+        boolean escaped = raw.indexOf('%') >= 0;
+        if (!escaped && raw.indexOf('\\') < 0) {
             return raw;
         }
         String text = PercentEncoding.decode(raw);
@@ -75,7 +76,8 @@ public final class UriPath {
         // Proxies disagree on what these mean, and a parameter that holds one escapes from a folder.
         for (String part : text.replace('\\', '/').split("/", -1)) {
             if (isDots(part)) {
-                throw new IllegalArgumentException("has an escaped dot segment");
+                throw new IllegalArgumentException(
+                        escaped ? "has an escaped dot segment" : "has a dot segment beside a backslash");
             }
         }
         return text.replace("%", "%25").replace("/", "%2F");
