@@ -135,7 +135,7 @@ public abstract sealed class Body implements Closeable permits BytesBody, FileBo
 
     /** This content, followed by trailers that are asked for once it is written. HTTP/1.0 cannot carry them. */
     public final Body withTrailers(Supplier<Headers> trailers) {
-        return new WrittenBody(this::writeTo, -1, Objects.requireNonNull(trailers), this::close);
+        return WrittenBody.trailed(this, Objects.requireNonNull(trailers));
     }
 
     /** Frees what a streamed body holds. It does nothing to any other, or a second time. */

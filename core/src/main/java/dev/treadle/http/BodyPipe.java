@@ -12,17 +12,26 @@ import org.jspecify.annotations.Nullable;
  */
 final class BodyPipe extends BulkInputStream {
     private final byte[] buffer = new byte[16 * 1024];
+    private final Runnable onDone;
     private int position;
     private int limit;
     private boolean ended;
     private boolean closed;
     private @Nullable Throwable failure;
 
-    private BodyPipe() {}
+    private BodyPipe(Runnable onDone) {
+        this.onDone = onDone;
+    }
 
-    static BodyPipe start(Body.Writer writer) {
-        BodyPipe pipe = new BodyPipe();
-        Thread.ofVirtual().name("treadle-body").start(() -> pipe.fill(writer));
+    /** {@code onDone} runs on the reader's thread each time it meets the end or a failure, or closes the pipe. */
+    static BodyPipe start(Body.Writer writer, Runnable onDone) {
+        BodyPipe pipe = new BodyPipe(onDone);
+        Thread thread = Thread.ofVirtual()
+                .name("treadle-body")
+                .inheritInheritableThreadLocals(false)
+                .unstarted(() -> pipe.fill(writer));
+        thread.setContextClassLoader(Thread.currentThread().getContextClassLoader());
+        thread.start();
         return pipe;
     }
 
@@ -63,7 +72,19 @@ final class BodyPipe extends BulkInputStream {
     }
 
     @Override
-    protected synchronized int readSome(byte[] into, int offset, int length) throws IOException {
+    protected int readSome(byte[] into, int offset, int length) throws IOException {
+        int count = -1;
+        try {
+            count = take(into, offset, length);
+            return count;
+        } finally {
+            if (count < 0) {
+                onDone.run();
+            }
+        }
+    }
+
+    private synchronized int take(byte[] into, int offset, int length) throws IOException {
         while (position == limit && !ended && !closed) {
             await();
         }
@@ -88,9 +109,12 @@ final class BodyPipe extends BulkInputStream {
     }
 
     @Override
-    public synchronized void close() {
-        closed = true;
-        notifyAll();
+    public void close() {
+        synchronized (this) {
+            closed = true;
+            notifyAll();
+        }
+        onDone.run();
     }
 
     @SuppressWarnings("WaitNotInLoop") // Both callers loop.

@@ -21,6 +21,7 @@ final class LocalCall extends Lifecycle {
     }
 
     private Response call(Request request, Handler handler) throws Exception {
+        onComplete(_ -> request.body().close());
         Response response;
         try {
             response = handler.handle(request.withContext(this));

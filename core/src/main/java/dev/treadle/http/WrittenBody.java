@@ -1,11 +1,13 @@
 package dev.treadle.http;
 
+import dev.treadle.internal.base.BulkOutputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +22,7 @@ final class WrittenBody extends StreamedBody {
         this(writer, declared, () -> Headers.EMPTY, () -> {});
     }
 
+    /** {@code onClose} can run more than once. */
     WrittenBody(Writer writer, long declared, Supplier<Headers> trailers, Runnable onClose) {
         super(declared);
         this.writer = Objects.requireNonNull(writer);
@@ -27,9 +30,25 @@ final class WrittenBody extends StreamedBody {
         this.onClose = onClose;
     }
 
+    /** See {@link Body#withTrailers}. */
+    static Body trailed(Body content, Supplier<Headers> trailers) {
+        AtomicBoolean written = new AtomicBoolean();
+        Writer writer = out -> {
+            content.writeTo(out);
+            written.set(true);
+        };
+        Supplier<Headers> afterContent = () -> {
+            if (!written.get()) {
+                throw new IllegalStateException("trailers follow the body: read it to its end first");
+            }
+            return trailers.get();
+        };
+        return new WrittenBody(writer, -1, afterContent, content::close);
+    }
+
     @Override
     InputStream open() {
-        BodyPipe opened = BodyPipe.start(this::produce);
+        BodyPipe opened = BodyPipe.start(this::produce, onClose);
         pipe = opened;
         return opened;
     }
@@ -37,7 +56,7 @@ final class WrittenBody extends StreamedBody {
     @Override
     void produce(OutputStream out) throws IOException {
         try {
-            writer.writeTo(out);
+            writer.writeTo(out instanceof BulkOutputStream ? out : keptOpen(out));
         } catch (IOException | RuntimeException e) {
             throw e;
         } catch (InterruptedException e) {
@@ -46,6 +65,21 @@ final class WrittenBody extends StreamedBody {
         } catch (Exception e) {
             throw new IOException("the body's writer failed", e);
         }
+    }
+
+    /** The stream is the caller's, so a writer that closes it must not reach it. */
+    private static OutputStream keptOpen(OutputStream out) {
+        return new BulkOutputStream() {
+            @Override
+            protected void writeSome(byte[] bytes, int offset, int length) throws IOException {
+                out.write(bytes, offset, length);
+            }
+
+            @Override
+            public void flush() throws IOException {
+                out.flush();
+            }
+        };
     }
 
     @Override
