@@ -85,11 +85,19 @@ final class PathPattern {
             int slash = segment.kind == Kind.REST ? -1 : path.indexOf('/', start);
             int end = slash < 0 ? path.length() : slash;
             if (segment.kind != Kind.LITERAL && segment.text.equals(name)) {
-                return UriPath.unescape(path.substring(Math.min(start, end), end));
+                return relative(name, UriPath.unescape(path.substring(Math.min(start, end), end)));
             }
             start = end + 1;
         }
         throw new IllegalArgumentException("route " + source + " has no path parameter " + Log.quote(name));
+    }
+
+    /** {@code folder.resolve("/etc/passwd")} ignores the folder. Dot segments were refused with the request. */
+    private static String relative(String name, String value) {
+        if (value.startsWith("/") || value.startsWith("\\")) {
+            throw new HttpException(Status.BAD_REQUEST, "path parameter " + Log.quote(name) + " starts with a slash");
+        }
+        return value;
     }
 
     /** A path that matches. */

@@ -62,7 +62,7 @@ class DescriptorShortageTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = "IN_A_JAR")
+    @EnumSource
     void theOldestIdleConnectionsMakeRoomForNewOnes(Classes classes) throws Exception {
         try (Fork fork = fork(classes)) {
             fork.awaitOutput("listening on");
@@ -94,7 +94,7 @@ class DescriptorShortageTest {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = true)
+    @ValueSource(booleans = {true, false})
     void withNothingIdleAcceptingPausesUntilRequestsEnd(boolean afterStartUpLine) throws Exception {
         try (Fork fork = fork(Classes.IN_A_JAR)) {
             if (afterStartUpLine) {

@@ -3,6 +3,7 @@ package dev.treadle.server;
 import static dev.treadle.server.Waits.eventually;
 import static dev.treadle.server.Waits.pass;
 import static dev.treadle.server.Waits.result;
+import static dev.treadle.server.Waits.stalled;
 import static dev.treadle.server.Waits.staysTrue;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -25,9 +26,11 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which requests a client's leaving cancels, and what a cancellation ends. */
@@ -173,5 +176,25 @@ class DisconnectTest {
         result(signal).cancel(Reason.REQUESTED);
         assertThat(result(ended).failure()).containsInstanceOf(CancelledException.class);
         assertThat(wire.read().status()).isEqualTo(503);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"REQUESTED", "DISCONNECT"})
+    void aCancellationEndsAWriteThatWaits(Reason reason) throws Exception {
+        AtomicLong blocks = new AtomicLong();
+        Wire wire = running(
+                Wire.head("GET /"),
+                _ -> Response.ok(Body.streaming(out -> {
+                    while (blocks.incrementAndGet() < 4096) {
+                        out.write(new byte[65_536]);
+                    }
+                })));
+        stalled(blocks::get);
+        if (reason == Reason.DISCONNECT) {
+            wire.halfClose();
+        } else {
+            result(signal).cancel(reason);
+        }
+        assertThat(result(ended).failure()).isPresent();
     }
 }

@@ -14,6 +14,7 @@ import dev.treadle.http.Response;
 import dev.treadle.http.Router;
 import dev.treadle.http.Status;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -111,6 +112,18 @@ class LifecycleContractTest extends Contract {
         })));
         open("/").close();
         assertThat(onlyCompletion().failure()).isPresent();
+    }
+
+    @Test
+    void onCompleteCountsThePartOfAFileThatLeftBeforeTheClientDid(@TempDir Path folder) throws Exception {
+        Path file = hugeFile(folder);
+        serveObserved(_ -> Response.ok(Body.of(file)));
+        try (InputStream in = open("/")) {
+            in.skipNBytes(100_000);
+        }
+        Completion completion = onlyCompletion();
+        assertThat(completion.failure()).isPresent();
+        assertThat(completion.bodyBytes()).isBetween(100_000L, Files.size(file) - 1);
     }
 
     @Test

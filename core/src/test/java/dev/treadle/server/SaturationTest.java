@@ -29,7 +29,8 @@ class SaturationTest {
     @ParameterizedTest(name = "{0} carriers, {1} in batches of {2}")
     @CsvSource({
         "1,/hello,256", "2,/hello,256", "8,/hello,256",
-        "1,/spin,1", "2,/spin,1", "8,/spin,1"
+        "1,/spin,1", "2,/spin,1", "8,/spin,1",
+        "1,/spin,1000", "2,/spin,1000", "8,/spin,1000"
     })
     void handlersThatWaitKeepFinishingAndWorkIsSpread(int carriers, String path, int batch) throws Exception {
         try (Fork fork = new Fork(folder, Fork.java("-Djdk.virtualThreadScheduler.parallelism=" + carriers))) {

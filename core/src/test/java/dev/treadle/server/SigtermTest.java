@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.net.ConnectException;
+import java.net.SocketException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
@@ -48,6 +49,18 @@ class SigtermTest {
             assertThat(busy.readLast().body()).isEqualTo("released");
             assertThat(result(fork.process.onExit()).exitValue()).isEqualTo(ENDED_BY_SIGTERM);
             assertThat(fork.output()).doesNotContain("Exception", "WARNING");
+        }
+    }
+
+    @Test
+    void aStuckHandlerDelaysTheExitOnlyByTheGraceAndThatIsLogged() throws Exception {
+        try (Fork fork = new Fork(folder, Fork.java(), "PT0.1S")) {
+            Wire busy = servers.connect(fork.address).request("GET /hold");
+            fork.awaitOutput("holding");
+            fork.terminate();
+            assertThat(result(fork.process.onExit()).exitValue()).isEqualTo(ENDED_BY_SIGTERM);
+            assertThatThrownBy(busy::read).isInstanceOf(SocketException.class);
+            assertThat(fork.output()).contains("stopGrace");
         }
     }
 }

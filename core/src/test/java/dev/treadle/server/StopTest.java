@@ -5,6 +5,7 @@ import static dev.treadle.server.Waits.inBackground;
 import static dev.treadle.server.Waits.pass;
 import static dev.treadle.server.Waits.result;
 import static dev.treadle.server.Waits.staysTrue;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -165,6 +166,23 @@ class StopTest {
         result(closing());
         assertThatThrownBy(() -> wire.readBody(head)).isInstanceOfAny(EOFException.class, SocketException.class);
         assertThat(completions).hasSize(1);
+    }
+
+    @Test
+    void aCancelledStreamHasAMomentToEndItself() throws Exception {
+        Wire wire = running(
+                Wire.head("GET /"),
+                Duration.ZERO,
+                request -> Response.ok(Body.streaming(out -> {
+                    request.cancellation().onCancel(release::countDown);
+                    out.flush();
+                    pass(release);
+                    Thread.sleep(50); // Its clean-up.
+                    out.write("bye".getBytes(UTF_8));
+                })));
+        Reply head = wire.readHead();
+        server.shutdown();
+        assertThat(wire.readBody(head).body()).isEqualTo("bye");
     }
 
     @Test

@@ -116,7 +116,11 @@ public final class Log implements System.Logger {
 
     @Override
     public void log(Level level, @Nullable ResourceBundle bundle, String format, Object @Nullable ... parameters) {
-        delegate().log(level, bundle, format, parameters);
+        if (parameters == null) {
+            log(level, bundle, format, (Throwable) null);
+        } else {
+            delegate().log(level, bundle, format, parameters);
+        }
     }
 
     private System.Logger delegate() {

@@ -67,7 +67,8 @@ public abstract class Reply {
     /** Sends what is queued, then some content, which may be none. */
     protected abstract void writeData(byte[] bytes, int offset, int count) throws IOException;
 
-    protected abstract void writeFile(FileRegion file) throws IOException;
+    /** Sends what is queued, then some of a file from {@code done} on. Returns how much, which may be nothing. */
+    protected abstract long writeFile(FileRegion file, long done) throws IOException;
 
     /** Sends what is queued, then the last of the content, then the end. */
     protected abstract void writeEnd(byte[] bytes, int count, HeaderBlock trailers) throws IOException;
@@ -152,8 +153,9 @@ public abstract class Reply {
         if (hasContent()) {
             state = State.ABORTED;
             writeHead(code, fields, length);
-            writeFile(file);
-            written = length;
+            while (written < length) {
+                written += writeFile(file, written);
+            }
             state = State.COMMITTED;
         }
         end(Headers.EMPTY);

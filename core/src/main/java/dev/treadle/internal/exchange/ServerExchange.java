@@ -108,17 +108,16 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
                 || method.equals("HEAD")
                 || method.equals("OPTIONS")
                 || method.equals("TRACE")) {
-            cancel(Reason.DISCONNECT, () -> {});
+            cancel(Reason.DISCONNECT);
         }
     }
 
-    /** Fires the signal on a new thread, since hooks are the application's code, and runs {@code then} there. */
-    public final void cancel(Reason reason, Runnable then) {
+    /** Fires the signal on a new thread, since hooks are the application's code. */
+    public final void cancel(Reason reason) {
         if (!isComplete()) {
             service.startThread(() -> {
                 if (!isComplete()) {
                     cancellation().cancel(reason);
-                    then.run();
                 }
             });
         }

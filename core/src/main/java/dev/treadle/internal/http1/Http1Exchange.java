@@ -1,6 +1,5 @@
 package dev.treadle.internal.http1;
 
-import dev.treadle.concurrent.Cancellation.Reason;
 import dev.treadle.http.Body;
 import dev.treadle.http.BodyException;
 import dev.treadle.http.Request;
@@ -28,7 +27,7 @@ final class Http1Exchange extends ServerExchange {
         this.body = head.bodyLength() == 0
                 ? null
                 : new RequestBody(connection, head, service.settings(), reply, cancellation());
-        reply.follow(body);
+        reply.follow(body, cancellation());
     }
 
     /** Serves the request, and returns whether the input is now at the start of another that may be served. */
@@ -48,14 +47,6 @@ final class Http1Exchange extends ServerExchange {
         if (connection.isClosed() || (head.keepAlive() && !head.http10())) {
             clientLeft();
         }
-    }
-
-    void cancelForShutdown() {
-        cancel(Reason.SHUTDOWN, () -> {
-            if (isStarted()) {
-                connection.abort(); // It is too late for a 503, and this ends a write that waits.
-            }
-        });
     }
 
     @Override

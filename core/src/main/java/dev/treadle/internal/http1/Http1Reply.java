@@ -1,5 +1,6 @@
 package dev.treadle.internal.http1;
 
+import dev.treadle.concurrent.Cancellation;
 import dev.treadle.http.Status;
 import dev.treadle.internal.base.ByteBuilder;
 import dev.treadle.internal.base.FileRegion;
@@ -10,6 +11,7 @@ import dev.treadle.internal.codec.http1.MessageEncoder;
 import dev.treadle.internal.exchange.Reply;
 import dev.treadle.internal.exchange.Service;
 import dev.treadle.internal.net.Connection;
+import dev.treadle.internal.net.Engine;
 import dev.treadle.internal.net.Outbox;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +32,9 @@ final class Http1Reply extends Reply {
     private boolean keepAlive;
     private boolean chunked;
     private boolean endsByClose;
+    private int bytesThisTurn;
     private @Nullable RequestBody requestBody;
+    private @Nullable Cancellation cancellation;
 
     Http1Reply(Service service, Connection connection, String method, boolean http10, boolean keepAlive) {
         super(method.equals("HEAD"));
@@ -40,9 +44,10 @@ final class Http1Reply extends Reply {
         this.keepAlive = keepAlive;
     }
 
-    /** Names the request's body, whose fate the head has to take into account. */
-    void follow(@Nullable RequestBody body) {
+    /** Names the request's body, whose fate the head has to take into account, and the signal that ends a wait. */
+    void follow(@Nullable RequestBody body, Cancellation signal) {
         requestBody = body;
+        cancellation = signal;
     }
 
     boolean keepsAlive() {
@@ -61,7 +66,7 @@ final class Http1Reply extends Reply {
             MessageEncoder.fields(out, fields);
             out.appendCrlf();
         }
-        outbox.flush();
+        outbox.flush(cancellation);
         if (interim == Status.CONTINUE && requestBody != null) {
             requestBody.invited();
         }
@@ -86,9 +91,9 @@ final class Http1Reply extends Reply {
             }
         }
         if (copied) {
-            outbox.flush();
+            outbox.flush(cancellation);
         } else {
-            outbox.write(content, 0, content.length, NOTHING);
+            outbox.write(content, 0, content.length, NOTHING, cancellation);
         }
     }
 
@@ -152,9 +157,15 @@ final class Http1Reply extends Reply {
             }
         }
         if (copied) {
-            outbox.flush();
+            outbox.flush(cancellation);
         } else {
-            outbox.write(bytes, offset, count, chunked ? CRLF : NOTHING);
+            outbox.write(bytes, offset, count, chunked ? CRLF : NOTHING, cancellation);
+        }
+        // A system call costs about as much as copying this many bytes.
+        bytesThisTurn += Math.clamp(count, 16 * 1024, Outbox.BYTES_PER_TURN);
+        if (bytesThisTurn >= Outbox.BYTES_PER_TURN) {
+            bytesThisTurn = 0;
+            Engine.shareCarrier();
         }
     }
 
@@ -173,8 +184,8 @@ final class Http1Reply extends Reply {
     }
 
     @Override
-    protected void writeFile(FileRegion file) throws IOException {
-        connection.outbox().transfer(file);
+    protected long writeFile(FileRegion file, long done) throws IOException {
+        return connection.outbox().transfer(file, done, cancellation);
     }
 
     @Override
@@ -189,7 +200,7 @@ final class Http1Reply extends Reply {
                 return;
             }
         }
-        outbox.flush();
+        outbox.flush(cancellation);
         if (endsByClose) {
             endsByClose = false;
             connection.resetOnClose(false);

@@ -1,5 +1,6 @@
 package dev.treadle.internal.http1;
 
+import dev.treadle.concurrent.Cancellation.Reason;
 import dev.treadle.http.Response;
 import dev.treadle.http.Status;
 import dev.treadle.internal.base.ByteCursor;
@@ -14,6 +15,7 @@ import dev.treadle.internal.exchange.Refusals;
 import dev.treadle.internal.exchange.ServerSettings;
 import dev.treadle.internal.exchange.Service;
 import dev.treadle.internal.net.Connection;
+import dev.treadle.internal.net.Engine;
 import dev.treadle.internal.net.Inbox;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +33,9 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
     /** How long a stopping server waits for input that may be on its way. */
     private static final long STOP_PATIENCE_NANOS = 250_000_000;
 
+    /** Reading the time for every pipelined request would add a fortieth to its cost. */
+    private static final int REQUESTS_PER_LOOK = 4;
+
     private final Service service;
     private final Connection connection;
 
@@ -38,6 +43,7 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
     private @Nullable RequestParser parser;
     private long idleSince = Clock.coarse();
     private long headDeadline = Clock.NEVER;
+    private int pipelined;
     private boolean used;
     private boolean evicted;
 
@@ -96,6 +102,11 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
                 return false;
             }
             if (inbox.cursor().remaining() > 0) {
+                // Each thread of a pipeline queues the next, so its carrier's queue never drains by itself.
+                if (++pipelined % REQUESTS_PER_LOOK == 0 && connection.isStarvingOthers()) {
+                    Thread.interrupted();
+                    Engine.shareCarrier();
+                }
                 readable();
                 return true;
             }
@@ -106,7 +117,7 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         } else {
             forgetHead(); // It was only an empty line, if anything.
             if (inbox.isExhausted() || Clock.coarse() >= idleDeadline()) {
-                connection.outbox().flush();
+                connection.outbox().flush(null);
                 return false;
             }
         }
@@ -172,7 +183,7 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         }
         if (!reply.needsReset()) {
             Thread.interrupted(); // A hook may have left one.
-            connection.outbox().flush();
+            connection.outbox().flush(null);
             if (!current.wasLastWord() || connection.inbox().cursor().remaining() > 0) {
                 linger();
             }
@@ -273,7 +284,7 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         if (current == null) {
             abort();
         } else {
-            current.cancelForShutdown();
+            current.cancel(Reason.SHUTDOWN);
         }
     }
 

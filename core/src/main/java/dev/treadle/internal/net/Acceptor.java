@@ -3,7 +3,6 @@ package dev.treadle.internal.net;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
-import java.nio.channels.CancelledKeyException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
@@ -31,6 +30,7 @@ public final class Acceptor implements Selectable {
     private final SelectionKey key;
     private final long writeTimeout;
     private final Sink sink;
+    private final SpareDescriptors spares = new SpareDescriptors();
 
     /** Why accepting is paused. The connection stays queued, so retrying at once would spin. */
     private volatile @Nullable IOException pausedBy;
@@ -42,12 +42,18 @@ public final class Acceptor implements Selectable {
         this.channel = channel;
         this.writeTimeout = writeTimeout;
         this.sink = sink;
-        key = loop.register(channel.configureBlocking(false));
-        key.attach(this);
-        resume();
+        try {
+            key = loop.register(channel.configureBlocking(false));
+            key.attach(this);
+            resume();
+        } catch (IOException e) {
+            channel.close();
+            throw e;
+        }
     }
 
-    private void resume() {
+    private void resume() throws IOException {
+        spares.take();
         key.interestOps(SelectionKey.OP_ACCEPT);
         loop.wake();
     }
@@ -67,6 +73,7 @@ public final class Acceptor implements Selectable {
                 }
             }
         } catch (IOException e) {
+            spares.free();
             key.interestOps(0);
             pausedBy = e;
         }
@@ -78,22 +85,25 @@ public final class Acceptor implements Selectable {
         if (cause == null) {
             return;
         }
-        pausedBy = null;
-        try {
-            sink.makeRoom();
-        } finally {
-            try {
-                resume();
-            } catch (CancelledKeyException _) {
-                // Closed meanwhile.
-            }
-        }
+        sink.makeRoom();
         Engine.LOG.repeated(
                 Level.WARNING,
                 "accept",
                 "accepting paused: " + cause.getMessage() + ". The oldest idle connections are being closed;"
                         + " if this goes on, raise the limit on open files (ulimit -n)",
                 null);
+        loop.execute(this::retry);
+    }
+
+    private void retry() {
+        if (channel.isOpen()) {
+            pausedBy = null;
+            try {
+                resume();
+            } catch (IOException e) {
+                pausedBy = e;
+            }
+        }
     }
 
     /** Takes the connections that the kernel has completed already, then frees the address. */
@@ -108,6 +118,7 @@ public final class Acceptor implements Selectable {
             } catch (IOException e) {
                 Engine.survive("closing a listener failed", e);
             } finally {
+                spares.free();
                 closed.countDown();
             }
         });

@@ -133,6 +133,11 @@ public final class Connection implements Selectable {
         });
     }
 
+    /** Whether a run of work on this connection should {@link Engine#shareCarrier} before it goes on. */
+    public boolean isStarvingOthers() {
+        return loop.isOverdue();
+    }
+
     @Override
     public void sweep(long now) {
         inbox.sweep(now);

@@ -32,7 +32,8 @@ public final class Engine {
         int carriers = Integer.getInteger(
                 "jdk.virtualThreadScheduler.parallelism", Runtime.getRuntime().availableProcessors());
         try {
-            for (int i = 0; i < Integer.getInteger("loops", carriers); i++) {
+            // Selecting and reading are about a third of a small request's cost, so a loop can feed two carriers.
+            for (int i = 0; i < Math.ceilDiv(carriers, 2); i++) {
                 loops.add(Loop.start("treadle-loop-" + i));
             }
         } catch (IOException e) {
@@ -67,6 +68,11 @@ public final class Engine {
         running = false;
         LockSupport.unpark(ticker);
         loops.forEach(Loop::stop);
+    }
+
+    /** Lets threads in every queue of the scheduler run. A yield would give way only to those in this carrier's. */
+    public static void shareCarrier() {
+        LockSupport.parkNanos(1);
     }
 
     Loop nextLoop() {

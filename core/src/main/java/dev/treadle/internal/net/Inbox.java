@@ -112,9 +112,18 @@ public final class Inbox {
 
     /** Takes the reader's role if nobody has it. */
     public synchronized boolean claim() {
-        boolean free = !hasReader;
-        hasReader = true;
-        return free;
+        if (hasReader) {
+            return false;
+        }
+        setReader(true);
+        return true;
+    }
+
+    private void setReader(boolean present) {
+        hasReader = present;
+        if (!ended) {
+            connection.loop().countReaders(present ? 1 : -1);
+        }
     }
 
     /** Gives up the reader's role, unless there is news: then it returns false and the caller keeps the role. */
@@ -123,7 +132,7 @@ public final class Inbox {
             return false;
         }
         cursor.trim();
-        hasReader = false;
+        setReader(false);
         return true;
     }
 
@@ -149,7 +158,7 @@ public final class Inbox {
             byte[] bytes = new byte[count];
             source.get(0, bytes);
             cursor.add(bytes, count);
-            hasReader = true;
+            setReader(true);
             return true;
         }
         if (pending == null) {
@@ -163,6 +172,9 @@ public final class Inbox {
 
     /** Returns true if the end of the input makes the caller the reader. */
     synchronized boolean end() {
+        if (hasReader && !ended) {
+            connection.loop().countReaders(-1); // The last reader never releases.
+        }
         ended = true;
         LockSupport.unpark(waiter);
         return claim();

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
@@ -24,20 +25,33 @@ import java.util.function.Consumer;
 final class Loop implements Consumer<SelectionKey> {
     private static final int READ_BYTES = 128 * 1024;
 
-    private static final long MAX_UNPARKED_NANOS = Long.getLong("unparked", 200_000);
-    private static final long SPIN_NANOS = Long.getLong("spin", 0);
-    private static final int BATCH = Integer.getInteger("batch", 100000);
+    /** How long the loop goes without really parking while handlers are waiting, and while none is. */
+    private static final long PARK_INTERVAL_NANOS = 200_000;
+
+    private static final long QUIET_PARK_INTERVAL_NANOS = 2_000_000;
+
+    /** About what it costs to sleep and be woken, so that polling for this long at worst doubles that cost. */
+    private static final long SPIN_NANOS = 30_000;
+
+    private static final int MAX_SPIN_BACKOFF = 256;
+
+    private static final long OVERDUE_NANOS = 10_000_000;
 
     private final Selector selector;
     private final Set<SelectionKey> keys;
     private final Thread thread;
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+    private final AtomicInteger readers = new AtomicInteger();
 
     // Owned by the loop's thread.
     private final ByteBuffer scratch = ByteBuffer.allocateDirect(READ_BYTES);
     private final List<Outbox> holding = new ArrayList<>();
-    private long parkedAt = System.nanoTime();
-    private int events;
+
+    private int spinBackoff;
+    private int spinsToSkip;
+
+    /** When the loop last came back from a real park. Only the loop writes it. */
+    private volatile long parkedAt = System.nanoTime();
 
     private volatile boolean running = true;
     private volatile boolean asleep;
@@ -80,6 +94,16 @@ final class Loop implements Consumer<SelectionKey> {
     /** Asks an outbox after each turn whether it is done holding its replies. Called on the loop. */
     void hold(Outbox outbox) {
         holding.add(outbox);
+    }
+
+    /** Counts the open connections that have a thread at work on them. */
+    void countReaders(int change) {
+        readers.addAndGet(change);
+    }
+
+    /** Whether the loop has not come back from a park for so long that its carrier may be stuck on one queue. */
+    boolean isOverdue() {
+        return System.nanoTime() - parkedAt > OVERDUE_NANOS;
     }
 
     int size() {
@@ -126,19 +150,32 @@ final class Loop implements Consumer<SelectionKey> {
             task.run();
         }
         holding.removeIf(Outbox::flushIfSettled);
-        events = 0;
-        if (poll() == 0 && holding.isEmpty()) {
-            if (SPIN_NANOS > 0) {
-                long end = System.nanoTime() + SPIN_NANOS;
-                while (poll() == 0 && !woken && System.nanoTime() < end) {
-                    Thread.yield();
-                }
-            }
-            if (events == 0) {
-                sleep();
+        // The handlers of the last batch have had their turn, so those that remain are waiting or on another carrier.
+        boolean quiet = readers.get() == 0;
+        if (poll() == 0 && holding.isEmpty() && !(quiet && spin())) {
+            sleep();
+        }
+        giveWay(quiet ? QUIET_PARK_INTERVAL_NANOS : PARK_INTERVAL_NANOS);
+    }
+
+    /**
+     * Polls for a moment, and returns whether that found anything. Waking from {@link #sleep} takes two threads where a
+     * platform thread's select takes one. After a miss it skips twice as many chances, so light traffic pays nothing.
+     */
+    private boolean spin() throws IOException {
+        if (spinsToSkip > 0) {
+            spinsToSkip--;
+            return false;
+        }
+        for (long end = System.nanoTime() + SPIN_NANOS; System.nanoTime() - end < 0; ) {
+            if (poll() > 0 || woken) {
+                spinBackoff /= 2;
+                return true;
             }
         }
-        giveWay();
+        spinBackoff = Math.min(2 * spinBackoff + 1, MAX_SPIN_BACKOFF);
+        spinsToSkip = spinBackoff;
+        return false;
     }
 
     /** Handles what is ready now, and finishes closing channels. Called on the loop. */
@@ -163,9 +200,9 @@ final class Loop implements Consumer<SelectionKey> {
      * Lets the handlers run. A carrier drains one queue before it looks at another, and a loop that yields keeps its
      * queue from ever draining. So it really parks now and then, or threads woken by timers and JDBC would starve.
      */
-    private void giveWay() {
-        if (System.nanoTime() - parkedAt > MAX_UNPARKED_NANOS) {
-            LockSupport.parkNanos(1);
+    private void giveWay(long parkInterval) {
+        if (System.nanoTime() - parkedAt > parkInterval) {
+            Engine.shareCarrier();
             parkedAt = System.nanoTime();
         } else {
             Thread.yield();
@@ -176,9 +213,6 @@ final class Loop implements Consumer<SelectionKey> {
     public void accept(SelectionKey key) {
         if (asleep) {
             asleep = false;
-        }
-        if (++events % BATCH == 0) {
-            Thread.yield();
         }
         try {
             if (key.attachment() instanceof Selectable selectable) {

@@ -1,5 +1,8 @@
 package dev.treadle.internal.net;
 
+import dev.treadle.concurrent.Cancellation;
+import dev.treadle.concurrent.Cancellation.Reason;
+import dev.treadle.concurrent.CancelledException;
 import dev.treadle.internal.base.ByteBuilder;
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.FileRegion;
@@ -28,13 +31,14 @@ public final class Outbox {
     private static final int MAX_WRITE_BYTES = 256 * 1024;
 
     /** A producer whose peer keeps up never parks, and would keep its carrier. It lets go after this much. */
-    private static final int BYTES_PER_TURN = 1024 * 1024;
+    public static final int BYTES_PER_TURN = 4 * 1024 * 1024;
+
+    private static final String CLOSED = "the connection is closed";
 
     private final Connection connection;
     private final long timeout;
 
     private @Nullable ByteBuilder buffer;
-    private int bytesThisTurn;
 
     // Read without the lock by the loop and the sweep, to which a stale value means only another look later.
     private long stallDeadline = Clock.NEVER;
@@ -59,8 +63,8 @@ public final class Outbox {
         return buffer;
     }
 
-    /** Writes the buffer, waiting while the socket is full. */
-    public void flush() throws IOException {
+    /** Writes the buffer, waiting while the socket is full. A cancellation ends that wait, and the connection. */
+    public void flush(@Nullable Cancellation cancellation) throws IOException {
         while (true) {
             synchronized (this) {
                 if (drain()) {
@@ -68,7 +72,7 @@ public final class Outbox {
                 }
                 waiter = Thread.currentThread();
             }
-            await();
+            await(cancellation);
         }
     }
 
@@ -91,67 +95,74 @@ public final class Outbox {
         return true;
     }
 
-    /** Writes the buffer, then a range and a suffix, waiting while the socket is full. The range is not buffered. */
-    public void write(byte[] bytes, int offset, int length, byte[] suffix) throws IOException {
+    /** Writes the buffer, then a range and a suffix, waiting as {@link #flush} does. The range is not buffered. */
+    public void write(byte[] bytes, int offset, int length, byte[] suffix, @Nullable Cancellation cancellation)
+            throws IOException {
         ByteBuffer data = ByteBuffer.wrap(bytes, offset, length);
         ByteBuffer tail = ByteBuffer.wrap(suffix);
         int end = offset + length;
-        while (data.position() < end || tail.hasRemaining()) {
+        for (int turnStart = offset; data.position() < end || tail.hasRemaining(); ) {
+            if (data.position() - turnStart >= BYTES_PER_TURN) {
+                Engine.shareCarrier();
+                turnStart = data.position();
+            }
             data.limit(data.position() + Math.min(end - data.position(), MAX_WRITE_BYTES));
-            int start = data.position();
-            boolean whole;
             synchronized (this) {
-                ByteBuffer held = held();
-                whole = data.limit() == end ? writeOnce(held, data, tail) : writeOnce(held, data);
-                if (!whole) {
-                    waiter = Thread.currentThread();
+                if (data.limit() == end ? writeOnce(held(), data, tail) : writeOnce(held(), data)) {
+                    continue;
                 }
+                waiter = Thread.currentThread();
             }
-            pace(whole, data.position() - start);
+            await(cancellation);
+            turnStart = data.position();
         }
     }
 
-    /** Writes the buffer and then a file, which the kernel copies. */
-    public void transfer(FileRegion file) throws IOException {
-        flush();
-        for (long done = 0; done < file.length(); ) {
-            long wanted = Math.min(file.length() - done, BYTES_PER_TURN);
-            long count;
-            try {
-                // Not under the monitor: this can wait for the disk.
-                count = file.channel().transferTo(file.offset() + done, wanted, connection.channel());
-            } catch (IOException e) {
-                throw fail(e);
-            }
-            done += count;
-            // A file that has shrunk looks the same as a full socket.
-            if (count < wanted && file.offset() + done >= file.channel().size()) {
-                throw file.shrunk();
-            }
-            synchronized (this) {
-                if (!account(count, count == wanted)) {
-                    waiter = Thread.currentThread();
-                }
-            }
-            pace(count == wanted, (int) count);
+    /**
+     * Writes the buffer, then has the kernel copy more of a file, starting {@code done} bytes into the region. Returns
+     * how much that was, which may be nothing.
+     */
+    public long transfer(FileRegion file, long done, @Nullable Cancellation cancellation) throws IOException {
+        flush(cancellation);
+        long wanted = Math.min(file.length() - done, BYTES_PER_TURN);
+        long count;
+        try {
+            // Not under the monitor: this can wait for the disk.
+            count = file.channel().transferTo(file.offset() + done, wanted, connection.channel());
+        } catch (IOException e) {
+            throw fail(e);
         }
-    }
-
-    private void pace(boolean whole, int written) throws IOException {
-        bytesThisTurn += written;
-        if (!whole) {
-            bytesThisTurn = 0;
-            await();
-        } else if (bytesThisTurn >= BYTES_PER_TURN) {
-            bytesThisTurn = 0;
-            LockSupport.parkNanos(1);
+        // A file that has shrunk looks the same as a full socket.
+        if (count < wanted && file.offset() + done + count >= file.channel().size()) {
+            throw file.shrunk();
         }
+        synchronized (this) {
+            if (!account(count, count == wanted)) {
+                waiter = Thread.currentThread();
+            }
+        }
+        if (count < wanted) {
+            await(cancellation);
+        } else if (count == BYTES_PER_TURN) {
+            Engine.shareCarrier();
+        }
+        return count;
     }
 
     /** Parks once. The caller has set {@link #waiter}, and tries its write again afterwards. */
-    private void await() throws IOException {
-        if (!connection.isClosed()) {
+    private void await(@Nullable Cancellation cancellation) throws IOException {
+        Reason reason = cancellation == null ? null : cancellation.reason().orElse(null);
+        if (reason != null && reason != Reason.DISCONNECT) {
+            throw fail(new IOException("cancelled while the peer was not reading", new CancelledException(reason)));
+        }
+        if (connection.isClosed()) {
+            throw fail(new SocketException(CLOSED));
+        }
+        if (cancellation == null || reason != null) {
+            // A peer that had really gone would have reset the connection. This one has half-closed, and may read on.
             LockSupport.park(this);
+        } else {
+            cancellation.park(this, Clock.NEVER);
         }
         waiter = null;
         if (Thread.currentThread().isInterrupted()) {
@@ -175,7 +186,7 @@ public final class Outbox {
                     ? connection.channel().write(parts[0])
                     : connection.channel().write(parts);
         } catch (IOException e) {
-            throw fail(connection.isClosed() ? new SocketException("the connection is closed") : e);
+            throw fail(connection.isClosed() ? new SocketException(CLOSED) : e);
         }
         if (!parts[0].hasRemaining()) {
             buffer = null;
@@ -208,7 +219,7 @@ public final class Outbox {
     }
 
     private IOException fail(IOException cause) {
-        buffer = null;
+        waiter = null;
         connection.abort();
         return cause;
     }

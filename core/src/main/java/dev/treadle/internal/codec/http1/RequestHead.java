@@ -33,7 +33,7 @@ public record RequestHead(
 
     public static final long CHUNKED = -1;
 
-    private static final boolean[] AUTHORITY = Ascii.alphanumericOr("-._~%!$&'()*+;=:[]");
+    private static final boolean[] HOST_NAME = Ascii.alphanumericOr("-._~%!$&'()*+;=");
 
     static RequestHead of(String method, String target, boolean http10, HeaderBlock headers)
             throws BadMessageException {
@@ -86,12 +86,27 @@ public record RequestHead(
         if (headers.find(HOST, field + 1) >= 0) {
             throw new BadMessageException("request has more than one Host header");
         }
-        byte[] bytes = headers.array();
-        for (int i = headers.valueStart(field), end = headers.valueEnd(field); i < end; i++) {
-            if (!AUTHORITY[bytes[i] & 0xff]) {
-                throw new BadMessageException("Host " + Log.quote(headers.value(field)) + " is not a host and port");
-            }
+        if (!isHostAndPort(headers.array(), headers.valueStart(field), headers.valueEnd(field))) {
+            throw new BadMessageException("Host " + Log.quote(headers.value(field)) + " is not a host and port");
         }
+    }
+
+    /** RFC 3986 §3.2.2 and §3.2.3. */
+    private static boolean isHostAndPort(byte[] bytes, int from, int to) {
+        boolean literal = from < to && bytes[from] == '[';
+        int at = literal ? from + 1 : from;
+        while (at < to && (HOST_NAME[bytes[at] & 0xff] || (literal && bytes[at] == ':'))) {
+            at++;
+        }
+        if (literal && (at == to || at == from + 1 || bytes[at++] != ']')) {
+            return false;
+        }
+        if (at < to && bytes[at] == ':') {
+            do {
+                at++;
+            } while (at < to && Ascii.isDigit(bytes[at]));
+        }
+        return at == to;
     }
 
     /** RFC 9112 §6.3. Where it offers a choice between repair and refusal, this refuses. */

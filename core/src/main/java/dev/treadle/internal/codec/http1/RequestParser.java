@@ -10,10 +10,12 @@ import org.jspecify.annotations.Nullable;
 /** Parses the syntax of one request head (RFC 9112 §3), as its bytes arrive. {@link RequestHead} gives it meaning. */
 public final class RequestParser {
     private static final String LINE = "request line";
+    private static final int MAX_EMPTY_LINES = 100;
     private static final byte[] VERSION_SHAPE = Ascii.bytes("HTTP/1.1");
 
     private final HeadLimits limits;
     private int seen;
+    private int emptyLines;
     private String method = "";
     private String target = "";
     private boolean http10;
@@ -49,6 +51,9 @@ public final class RequestParser {
     private int awaitLine(ByteCursor in) throws BadMessageException {
         // RFC 9112 §2.2: some clients send an empty line after a body.
         while (in.remaining() >= 2 && in.array()[in.position()] == '\r' && in.array()[in.position() + 1] == '\n') {
+            if (++emptyLines > MAX_EMPTY_LINES) {
+                throw new BadMessageException("more than " + MAX_EMPTY_LINES + " empty lines precede the request line");
+            }
             in.skip(2);
             seen = 0;
         }
