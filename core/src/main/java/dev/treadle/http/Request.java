@@ -297,7 +297,7 @@ public final class Request {
             throw new IllegalArgumentException("target " + Log.quote(newTarget) + " is not a path or an http URI");
         }
         try {
-            String newPath = UriPath.canonical(UriPath.of(escaped));
+            String newPath = UriPath.canonicalOf(escaped);
             return new Request(method, escaped, newPath, headers, body, context, match, attributes);
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("path of " + Log.quote(newTarget) + " " + e.getMessage(), e);

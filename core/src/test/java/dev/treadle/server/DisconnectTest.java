@@ -7,6 +7,7 @@ import static dev.treadle.server.Waits.stalled;
 import static dev.treadle.server.Waits.staysTrue;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.treadle.concurrent.Cancellation;
 import dev.treadle.concurrent.Cancellation.Reason;
@@ -30,7 +31,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which requests a client's leaving cancels, and what a cancellation ends. */
@@ -178,23 +178,32 @@ class DisconnectTest {
         assertThat(wire.read().status()).isEqualTo(503);
     }
 
-    @ParameterizedTest
-    @EnumSource(names = {"REQUESTED", "DISCONNECT"})
-    void aCancellationEndsAWriteThatWaits(Reason reason) throws Exception {
+    /** Returns once 32 MiB of streamed reply have filled the socket. */
+    private Wire blockedStream() throws Exception {
         AtomicLong blocks = new AtomicLong();
         Wire wire = running(
                 Wire.head("GET /"),
                 _ -> Response.ok(Body.streaming(out -> {
-                    while (blocks.incrementAndGet() < 4096) {
+                    while (blocks.incrementAndGet() <= 512) {
                         out.write(new byte[65_536]);
                     }
                 })));
         stalled(blocks::get);
-        if (reason == Reason.DISCONNECT) {
-            wire.halfClose();
-        } else {
-            result(signal).cancel(reason);
-        }
+        return wire;
+    }
+
+    @Test
+    void aCancellationEndsAWriteThatWaits() throws Exception {
+        blockedStream();
+        result(signal).cancel(Reason.REQUESTED);
         assertThat(result(ended).failure()).isPresent();
+    }
+
+    @Test
+    void aClientThatHalfClosesAndReadsOnGetsAllOfAStream() throws Exception {
+        Wire wire = blockedStream().halfClose();
+        await().until(result(signal)::isCancelled);
+        assertThat(wire.read().body()).hasSize(512 * 65_536);
+        assertThat(result(ended).failure()).isEmpty();
     }
 }

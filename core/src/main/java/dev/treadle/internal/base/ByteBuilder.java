@@ -8,7 +8,12 @@ public final class ByteBuilder {
     private int length;
 
     public ByteBuilder(int capacity) {
-        bytes = new byte[capacity];
+        this(new byte[capacity]);
+    }
+
+    /** Starts empty, in an array that the caller gives up. */
+    public ByteBuilder(byte[] array) {
+        bytes = array;
     }
 
     /** The backing array, valid until the next append. */
@@ -34,10 +39,15 @@ public final class ByteBuilder {
     public int extend(int count) {
         int start = length;
         if (count > bytes.length - start) {
-            bytes = Arrays.copyOf(bytes, Math.max(Math.addExact(start, count), bytes.length * 2));
+            grow(count);
         }
         length = start + count;
         return start;
+    }
+
+    /** Apart from {@link #extend}, so that it stays small enough to inline into every append. */
+    private void grow(int count) {
+        bytes = Arrays.copyOf(bytes, Math.max(Math.addExact(length, count), bytes.length * 2));
     }
 
     public void append(int b) {

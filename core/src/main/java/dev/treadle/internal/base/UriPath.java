@@ -36,6 +36,18 @@ public final class UriPath {
         return end;
     }
 
+    /** The canonical path of a request target or an absolute URI. It throws as {@link #canonical} does. */
+    public static String canonicalOf(String target) {
+        // One pass over a short target beats the five searches below.
+        for (int i = 0; i < target.length(); i++) {
+            char c = target.charAt(i);
+            if (c == '?' || c == '%' || c == '.' || c == ':' || c == '\\') {
+                return canonical(of(target));
+            }
+        }
+        return target;
+    }
+
     /**
      * Returns the canonical form of a raw path.
      *

@@ -33,6 +33,9 @@ final class RequestBody extends IncomingBody {
     private final long length;
     private final BodyDecoder decoder;
 
+    /** The request's headers point into this array. Any later one holds nothing that was parsed before it. */
+    private final byte[] headArray;
+
     private long received;
     private long waitedNanos;
 
@@ -46,6 +49,7 @@ final class RequestBody extends IncomingBody {
         this.settings = settings;
         this.reply = reply;
         this.cancellation = cancellation;
+        this.headArray = connection.inbox().cursor().array();
         this.length = head.bodyLength();
         this.decoder = new BodyDecoder(length, settings.head());
         this.awaitsInvitation = head.expectsContinue();
@@ -116,6 +120,9 @@ final class RequestBody extends IncomingBody {
     /** Only time spent here counts against the client: a handler that reads slowly is not its fault. */
     private void awaitInput() throws IOException {
         Inbox inbox = connection.inbox();
+        if (inbox.cursor().remaining() == 0 && inbox.cursor().array() != headArray) {
+            inbox.recycle();
+        }
         if (inbox.poll()) {
             return;
         }

@@ -106,11 +106,12 @@ public final class Connection implements Selectable {
     }
 
     private void read(ByteBuffer scratch) {
-        if (inbox.pauseIfFull()) {
+        int room = inbox.room();
+        if (room == 0) {
             return;
         }
         try {
-            int count = channel.read(scratch.clear());
+            int count = channel.read(scratch.clear().limit(room));
             if (count < 0) {
                 ignore(SelectionKey.OP_READ);
                 endInput();

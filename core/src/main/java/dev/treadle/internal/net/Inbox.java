@@ -25,6 +25,7 @@ public final class Inbox {
 
     // Guarded by this.
     private @Nullable ByteBuilder pending;
+    private byte @Nullable [] spare;
     private boolean hasReader;
     private boolean paused;
 
@@ -73,6 +74,15 @@ public final class Inbox {
         }
         cursor.add(taken.array(), taken.length());
         return true;
+    }
+
+    /**
+     * Lets the loop refill the cursor's array, which is all consumed and which nothing points into. An upload then moves
+     * through memory that stays in the processor's cache.
+     */
+    public synchronized void recycle() {
+        spare = cursor.array();
+        cursor.trim();
     }
 
     /**
@@ -132,12 +142,21 @@ public final class Inbox {
             return false;
         }
         cursor.trim();
+        spare = null;
         setReader(false);
         return true;
     }
 
-    /** Stops the loop's reads if the reader is too far behind. */
-    boolean pauseIfFull() {
+    /** How much the loop may read. Zero means that the reader is too far behind, and reads are paused for it. */
+    int room() {
+        if (pauseIfFull()) {
+            return 0;
+        }
+        // A reader that waits takes the bytes at once, so a large read holds no memory for long.
+        return waiter == null ? 2 * FULL_BYTES : Loop.READ_BYTES;
+    }
+
+    private boolean pauseIfFull() {
         // Only the loop adds, so a look without the lock cannot miss a full inbox.
         ByteBuilder seen = pending;
         if (seen == null || seen.length() < FULL_BYTES) {
@@ -162,7 +181,8 @@ public final class Inbox {
             return true;
         }
         if (pending == null) {
-            pending = new ByteBuilder(count);
+            pending = new ByteBuilder(spare != null && spare.length >= count ? spare : new byte[count]);
+            spare = null;
         }
         int at = pending.extend(count);
         source.get(0, pending.array(), at, count);

@@ -23,7 +23,7 @@ import java.util.function.Consumer;
  */
 @SuppressWarnings("ThreadPriorityCheck") // Yielding is how it shares its carrier.
 final class Loop implements Consumer<SelectionKey> {
-    private static final int READ_BYTES = 128 * 1024;
+    static final int READ_BYTES = 256 * 1024;
 
     /** How long the loop goes without really parking while handlers are waiting, and while none is. */
     private static final long PARK_INTERVAL_NANOS = 200_000;

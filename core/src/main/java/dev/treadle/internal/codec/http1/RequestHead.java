@@ -68,7 +68,7 @@ public record RequestHead(
 
     private static String path(String target) throws BadMessageException {
         try {
-            return UriPath.canonical(UriPath.of(target));
+            return UriPath.canonicalOf(target);
         } catch (IllegalArgumentException e) {
             throw new BadMessageException("request path " + e.getMessage());
         }
