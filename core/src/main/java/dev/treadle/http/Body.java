@@ -63,7 +63,7 @@ public abstract sealed class Body implements Closeable permits BytesBody, FileBo
         return FileBody.part(file, offset, length);
     }
 
-    /** What a stream yields. The body closes it. */
+    /** What a stream yields. The body closes it, early if the request is cancelled, which ends a read that waits. */
     public static Body of(InputStream in) {
         return new SourceBody(in, -1);
     }

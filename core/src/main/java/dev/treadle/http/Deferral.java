@@ -11,12 +11,15 @@ import org.jspecify.annotations.Nullable;
  * A deferred reply, with what the filters did to it on its way out.
  *
  * @param replaced names of the headers that a filter set or removed, which the responder's must give way to
- * @param request the request as its route saw it, once a router has said
+ * @param origin the route that returned it, once a router has said
  */
 record Deferral(
         Exchange.Responder responder,
         List<String> replaced,
-        @Nullable Request request) {
+        @Nullable Origin origin) {
+    /** The request as a route saw it, and that route's exception mappers. */
+    record Origin(Request request, FilterChain chain) {}
+
     static Deferral of(Exchange.Responder responder) {
         return new Deferral(Objects.requireNonNull(responder), List.of(), null);
     }
@@ -24,11 +27,11 @@ record Deferral(
     Deferral replacing(String name) {
         List<String> names = new ArrayList<>(replaced);
         names.add(name);
-        return new Deferral(responder, names, request);
+        return new Deferral(responder, names, origin);
     }
 
-    Deferral answering(Request routed) {
-        return request == null ? new Deferral(responder, replaced, routed) : this;
+    Deferral answering(Request request, FilterChain chain) {
+        return origin == null ? new Deferral(responder, replaced, new Origin(request, chain)) : this;
     }
 
     Deferral inside(Response.BodyWrapper wrapper) {
@@ -36,11 +39,25 @@ record Deferral(
             responder.respond(exchange);
             return null;
         });
-        return new Deferral(wrapped, replaced, request);
+        return new Deferral(wrapped, replaced, origin);
     }
 
-    void run(Exchange exchange, Headers added) throws Exception {
-        responder.respond(new Merging(exchange, request == null ? exchange.request() : request, replaced, added));
+    /** Returns the failure that it answered with an error reply, if any. */
+    @Nullable
+    Throwable run(Exchange exchange, Headers added) throws Exception {
+        Request request = origin == null ? exchange.request() : origin.request;
+        Exchange merging = new Merging(exchange, request, replaced, added);
+        try {
+            responder.respond(merging);
+            return null;
+        } catch (Throwable failure) {
+            if (exchange.isStarted() || ErrorReplies.isAbandoned(request, failure)) {
+                throw failure;
+            }
+            merging.send(
+                    origin == null ? ErrorReplies.replyTo(request, failure) : origin.chain.replyTo(request, failure));
+            return failure;
+        }
     }
 
     private record Merging(Exchange exchange, Request request, List<String> replaced, Headers added)

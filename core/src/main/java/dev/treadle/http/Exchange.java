@@ -16,7 +16,7 @@ public interface Exchange {
     interface Responder {
         /**
          * Returning ends the reply, and throwing aborts it. If none of it has left yet, the client gets an error reply
-         * instead.
+         * instead; before a reply is started, that comes from the route's exception mappers.
          */
         void respond(Exchange exchange) throws Exception;
     }
@@ -37,7 +37,8 @@ public interface Exchange {
     /**
      * Fixes the head of the reply and returns the stream for its content, which behaves as {@link Body.Writer}
      * describes. The head leaves with the first flush. A {@code Content-Length} among the headers is enforced. For
-     * HEAD, 204 and 304, what is written is dropped.
+     * HEAD, 204 and 304, what is written is dropped, and a flush or the first mebibyte ends the reply. Later writes
+     * then throw, which stops an endless writer; let that propagate, and it is not logged.
      *
      * @throws IllegalStateException if a reply was started already
      */

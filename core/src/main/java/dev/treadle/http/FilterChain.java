@@ -56,11 +56,11 @@ final class FilterChain {
             if (response.body() instanceof StreamedBody body) {
                 request.onComplete(body::close); // A filter further out may drop this reply.
             }
-            return response.answering(request);
+            return response.answering(request, chain);
         }
     }
 
-    private Response replyTo(Request request, Throwable failure) {
+    Response replyTo(Request request, Throwable failure) {
         Throwable known = ErrorReplies.knownCause(request, failure);
         try {
             Response mapped = map(request, failure, known != null);

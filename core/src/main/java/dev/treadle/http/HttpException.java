@@ -16,7 +16,7 @@ public class HttpException extends RuntimeException {
 
     /** The cause is not shown to the client. */
     public HttpException(Status status, String detail, @Nullable Throwable cause) {
-        // It is an answer, never logged, so it skips the cost of a stack trace.
+        // It is an answer, not a fault, so it skips the cost of a stack trace.
         super(detail, cause, true, false);
         this.code = Response.checkFinal(status).code();
         this.detail = Objects.requireNonNull(detail);

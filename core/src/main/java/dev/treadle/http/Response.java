@@ -189,21 +189,23 @@ public final class Response {
     }
 
     /**
-     * Runs a deferred reply.
+     * Runs a deferred reply, and returns the failure that it answered with an error reply, if any.
      *
      * @hidden
      */
-    public void respondTo(Exchange exchange) throws Exception {
-        Objects.requireNonNull(deferral).run(exchange, headers);
+    public @Nullable Throwable respondTo(Exchange exchange) throws Exception {
+        return Objects.requireNonNull(deferral).run(exchange, headers);
     }
 
     Response causedBy(Throwable cause) {
         return new Response(status, headers, body, deferral, cause);
     }
 
-    /** Ties a deferred reply to the request that its route saw. */
-    Response answering(Request request) {
-        return deferral == null ? this : new Response(status, headers, body, deferral.answering(request), failure);
+    /** Ties a deferred reply to its route. */
+    Response answering(Request request, FilterChain chain) {
+        return deferral == null
+                ? this
+                : new Response(status, headers, body, deferral.answering(request, chain), failure);
     }
 
     @Override

@@ -37,6 +37,9 @@ final class SourceBody extends StreamedBody {
                 out.flush();
             }
         }
+        if (isClosed()) {
+            throw new IOException("the body was closed before its end"); // Some streams report that as their end.
+        }
     }
 
     @Override

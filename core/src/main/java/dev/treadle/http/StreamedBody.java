@@ -78,6 +78,10 @@ abstract sealed class StreamedBody extends Body permits SourceBody, WrittenBody 
         return bytes;
     }
 
+    final synchronized boolean isClosed() {
+        return closed;
+    }
+
     private synchronized void use() {
         if (used || closed) {
             throw new IllegalStateException(

@@ -76,6 +76,15 @@ record ListenSocket(ServerSocketChannel channel, SocketAddress address) {
         }
     }
 
+    /** Closes a socket that a failed start never came to accept on. */
+    void closeUnused() {
+        try {
+            channel.close();
+        } catch (IOException _) {
+            // The failure of the start is the one to report.
+        }
+    }
+
     static String describe(SocketAddress address) {
         if (address instanceof InetSocketAddress tcp) {
             String host =

@@ -179,11 +179,10 @@ public final class ServerBuilder {
         Supervisor supervisor = new Supervisor(connections, exitDelay, stopGrace);
         try {
             List<SocketAddress> addresses = new ArrayList<>();
-            for (int i = 0; i < all.size(); i++) {
-                ListenSocket socket = ListenSocket.bind(all.get(i).address());
-                supervisor.serve(socket, services.get(i));
-                addresses.add(socket.address());
+            for (Listener listener : all) {
+                addresses.add(supervisor.bind(listener.address()));
             }
+            supervisor.serve(services); // Only now, so that a start that fails has run no request.
             supervisor.start(announcement(addresses, host == null && all.size() > listeners.size()), stopOnExit);
             return new Server(supervisor, connections, addresses, stopGrace);
         } catch (IOException | RuntimeException e) {

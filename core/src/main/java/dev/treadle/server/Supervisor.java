@@ -10,6 +10,7 @@ import dev.treadle.internal.net.Connection;
 import dev.treadle.internal.net.Engine;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -64,11 +65,19 @@ final class Supervisor {
         });
     }
 
-    /** Starts to serve on a socket, which it takes over even if this throws. */
-    void serve(ListenSocket socket, Service service) throws IOException {
-        sockets.add(socket);
-        acceptors.add(
-                new Acceptor(engine, socket.channel(), service.settings().writeTimeout(), new Admission(service)));
+    /** Binds one more listener, and returns its address. */
+    SocketAddress bind(SocketAddress address) throws IOException {
+        sockets.add(ListenSocket.bind(address));
+        return sockets.getLast().address();
+    }
+
+    /** Starts to accept on each listener, for the service at the same index. */
+    void serve(List<Service> services) throws IOException {
+        for (int i = 0; i < sockets.size(); i++) {
+            Service service = services.get(i);
+            long writeTimeout = service.settings().writeTimeout();
+            acceptors.add(new Acceptor(engine, sockets.get(i).channel(), writeTimeout, new Admission(service)));
+        }
     }
 
     void start(String line, boolean stopOnExit) {
@@ -142,15 +151,19 @@ final class Supervisor {
     }
 
     private void closeListeners() {
-        for (ListenSocket socket : sockets) {
+        for (int i = 0; i < sockets.size(); i++) {
             try {
                 // First, while the socket still answers: after that, a successor may have put its own file there.
-                socket.unlink();
+                sockets.get(i).unlink();
             } catch (IOException e) {
                 LOG.fault("removing a socket file failed", e);
             }
+            if (i < acceptors.size()) {
+                acceptors.get(i).close();
+            } else {
+                sockets.get(i).closeUnused();
+            }
         }
-        acceptors.forEach(Acceptor::close);
     }
 
     private boolean awaitNoConnections(LongSupplier deadline) {

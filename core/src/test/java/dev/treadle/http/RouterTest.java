@@ -249,4 +249,17 @@ class RouterTest {
         Router app = Router.builder().get("/{a}/*", RouterTest::route).build();
         assertThat(call(app, "GET", "/a".repeat(16_000))).isEqualTo("/{a}/*");
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/s//etc/passwd", "/s/%2Fetc%2Fpasswd", "/one/%2Fetc%2Fpasswd", "/one/%5Cshare"})
+    void aParameterThatWouldBeAnAbsolutePathIsRefused(String target) throws Exception {
+        Handler echo = request -> Response.text(request.pathParam("name"));
+        Response response = Router.builder()
+                .get("/s/{name...}", echo)
+                .get("/one/{name}", echo)
+                .build()
+                .handle(Request.get(target));
+        assertThat(response.status()).isEqualTo(Status.BAD_REQUEST);
+        assertThat(response.body().text()).contains("path parameter 'name' starts with a slash");
+    }
 }

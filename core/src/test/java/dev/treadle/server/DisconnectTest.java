@@ -7,7 +7,6 @@ import static dev.treadle.server.Waits.stalled;
 import static dev.treadle.server.Waits.staysTrue;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.treadle.concurrent.Cancellation;
 import dev.treadle.concurrent.Cancellation.Reason;
@@ -202,7 +201,7 @@ class DisconnectTest {
     @Test
     void aClientThatHalfClosesAndReadsOnGetsAllOfAStream() throws Exception {
         Wire wire = blockedStream().halfClose();
-        await().until(result(signal)::isCancelled);
+        Waits.eventually().until(result(signal)::isCancelled);
         assertThat(wire.read().body()).hasSize(512 * 65_536);
         assertThat(result(ended).failure()).isEmpty();
     }

@@ -20,6 +20,7 @@ import java.util.concurrent.FutureTask;
 /** The program that a {@link Fork} runs. A byte on its input releases {@code /hold}, and the end of its input ends it. */
 final class ForkedServer {
     private static final CompletableFuture<Server> SERVER = new CompletableFuture<>();
+    private static final CompletableFuture<Void> STOPPED = new CompletableFuture<>();
     private static final CountDownLatch RELEASE = new CountDownLatch(1);
     private static final Set<String> CARRIERS = ConcurrentHashMap.newKeySet();
 
@@ -43,6 +44,13 @@ final class ForkedServer {
                         return Response.ok(Body.of(socket.getInputStream().readAllBytes()));
                     }
                 })
+                .get("/hog", _ -> {
+                    SERVER.join().shutdown();
+                    while (!STOPPED.isDone()) {
+                        Thread.onSpinWait();
+                    }
+                    return Response.text("hogged");
+                })
                 .get("/hold", _ -> {
                     System.out.println("holding");
                     RELEASE.await();
@@ -55,6 +63,12 @@ final class ForkedServer {
         }
         SERVER.complete(builder.start());
         System.out.println("port " + SERVER.join().port() + ".");
+        if (Boolean.getBoolean("outlive")) {
+            SERVER.join().await();
+            STOPPED.complete(null);
+            System.out.println("stopped");
+            RELEASE.await();
+        }
         // Returning shows that the server keeps the JVM alive.
     }
 

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.net.ConnectException;
 import java.net.SocketException;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -61,6 +62,19 @@ class SigtermTest {
             assertThat(result(fork.process.onExit()).exitValue()).isEqualTo(ENDED_BY_SIGTERM);
             assertThatThrownBy(busy::read).isInstanceOf(SocketException.class);
             assertThat(fork.output()).contains("stopGrace");
+        }
+    }
+
+    @Test
+    void aStopEndsAndFreesItsPortEvenIfAHandlerHoldsTheOnlyCarrier() throws Exception {
+        List<String> java = Fork.java("-Djdk.virtualThreadScheduler.parallelism=1", "-Doutlive=true");
+        try (Fork fork = new Fork(folder, java, "PT0.1S")) {
+            servers.connect(fork.address).request("GET /hog");
+            fork.awaitOutput("stopped");
+            eventually()
+                    .untilAsserted(() -> assertThatThrownBy(() -> servers.connect(fork.address))
+                            .isInstanceOf(ConnectException.class));
+            assertThat(fork.process.isAlive()).isTrue();
         }
     }
 }

@@ -25,10 +25,6 @@ public final class ByteBuilder {
         return length;
     }
 
-    public void clear() {
-        length = 0;
-    }
-
     /** Drops the first {@code count} bytes. */
     public void discard(int count) {
         length -= count;

@@ -11,6 +11,11 @@ public final class Refusals {
 
     private Refusals() {}
 
+    /** Logs a connection that a limit ended after its reply. */
+    public static void logClose(SocketAddress peer, String detail) {
+        LOG.repeated(Level.INFO, "close", "closed " + peer + ": " + detail, null);
+    }
+
     /** {@code detail} has any text of the peer's quoted already. */
     public static void log(SocketAddress peer, Status status, String detail) {
         // Malformed requests are the noise of any public port. A limit may need raising.

@@ -12,6 +12,7 @@ import dev.treadle.internal.base.KnownHeader;
 import dev.treadle.internal.base.Log;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +28,9 @@ public abstract class Reply {
 
     /** Small writes are gathered up to this size, and files up to this size leave in one write with their head. */
     private static final int BUFFER_BYTES = 16 * 1024;
+
+    /** Dropping costs nothing and never fails, so an endless writer would keep its carrier for ever. */
+    private static final int MAX_DROPPED_BYTES = 1024 * 1024;
 
     private static final byte[] NO_BYTES = {};
 
@@ -48,6 +52,7 @@ public abstract class Reply {
     private HeaderBlock headers = HeaderBlock.EMPTY;
     private long length;
     private long written;
+    private long dropped;
     private @Nullable ByteBuilder gathered;
 
     protected Reply(boolean headRequest) {
@@ -76,9 +81,12 @@ public abstract class Reply {
     /** Whether the peer can no longer be written to. */
     protected abstract boolean isDisconnected();
 
-    /** Whether a reply has been chosen. It takes no lock, so it does not wait for a blocked writer. */
-    public final boolean isStarted() {
-        return state != State.NEW;
+    /** Whether a write is waiting for the peer to read. */
+    protected abstract boolean isWaitingForPeer();
+
+    /** Whether the reply ended with its head, so that writes fail through nobody's fault. */
+    final boolean endedWithHead() {
+        return state == State.ENDED && !hasContent();
     }
 
     /** Whether a whole reply was handed to the connection. If not, the connection must tell the peer. */
@@ -104,8 +112,8 @@ public abstract class Reply {
         return inTime;
     }
 
-    /** Sends a reply of any kind but deferred. {@code onStreaming} runs before a body that is produced as it goes. */
-    public final void send(Response response, Runnable onStreaming) throws IOException {
+    /** Sends a reply of any kind but deferred. {@code onStreaming} is told before a body that is produced as it goes. */
+    public final void send(Response response, Consumer<Body> onStreaming) throws IOException {
         Body body = response.body();
         HeaderBlock fields = response.headers().block();
         byte[] bytes = body.array();
@@ -122,7 +130,7 @@ public abstract class Reply {
             OutputStream out = start(response.status(), fields, body.length().orElse(NO_LENGTH));
             try {
                 if (hasContent()) {
-                    onStreaming.run();
+                    onStreaming.accept(body);
                     body.writeTo(out);
                 }
                 end(hasContent() ? body.trailers() : Headers.EMPTY);
@@ -228,20 +236,29 @@ public abstract class Reply {
             throw new IOException("the connection is closed");
         }
         if (!hasContent()) {
+            dropped += count;
+            if (dropped > MAX_DROPPED_BYTES) {
+                finish(HeaderBlock.EMPTY);
+            }
             return;
         }
         if (length != NO_LENGTH && count > length - written) {
             throw wrongLength("at least " + (written + count));
         }
-        written += count;
         if (count > BUFFER_BYTES - buffer.length() && buffer.length() > 0) {
             flush(buffer);
         }
-        if (count < BUFFER_BYTES) {
-            buffer.append(bytes, offset, count);
-        } else {
-            transmit(bytes, offset, count);
+        written += count;
+        int direct = count < BUFFER_BYTES ? 0 : count - withheld();
+        if (direct > 0) {
+            transmit(bytes, offset, direct);
         }
+        buffer.append(bytes, offset + direct, count - direct);
+    }
+
+    /** The last byte of a declared length waits for the end: with it, the peer would take a failed body as whole. */
+    private int withheld() {
+        return written == length && written > 0 ? 1 : 0;
     }
 
     private synchronized void flush(ByteBuilder buffer) throws IOException {
@@ -251,13 +268,12 @@ public abstract class Reply {
         if (buffer != gathered) {
             throw new IOException("the reply was aborted");
         }
-        if (hasContent()) {
-            transmit(buffer.array(), 0, buffer.length());
-            buffer.clear();
-        } else if (state == State.STARTED) {
-            state = State.ABORTED;
-            writeWhole(status, headers, length, NO_BYTES);
-            state = State.COMMITTED;
+        if (!hasContent()) {
+            finish(HeaderBlock.EMPTY);
+        } else if (length != 0) { // The head of an empty body is all of it, and waits like a last byte.
+            int count = buffer.length() - withheld();
+            transmit(buffer.array(), 0, count);
+            buffer.discard(count);
         }
     }
 
@@ -298,7 +314,7 @@ public abstract class Reply {
             if (hasContent()) {
                 commit();
                 writeEnd(rest.array(), rest.length(), trailers);
-            } else if (state == State.STARTED) {
+            } else {
                 writeWhole(status, headers, length, NO_BYTES);
             }
             state = State.ENDED;

@@ -1,6 +1,7 @@
 package dev.treadle.internal.exchange;
 
 import dev.treadle.concurrent.Cancellation.Reason;
+import dev.treadle.http.Body;
 import dev.treadle.http.BodyException;
 import dev.treadle.http.ErrorReplies;
 import dev.treadle.http.Exchange;
@@ -12,10 +13,13 @@ import dev.treadle.http.Status;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Takes one request through its handler to the end of its reply, whatever goes wrong on the way. */
 public abstract class ServerExchange extends Lifecycle implements Exchange {
+    private static final long SOURCE_PATIENCE_NANOS = 1_000_000_000;
+
     private final Service service;
     private final Reply reply;
     private final String method;
@@ -24,7 +28,9 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
     /** Whether the reply was opened by {@link #start}, so that the responder's return ends it. */
     private volatile boolean pushed;
 
+    private volatile boolean started;
     private volatile boolean streaming;
+    private volatile boolean sourceClosed;
     private volatile boolean disconnected;
 
     protected ServerExchange(Service service, Reply reply, String method) {
@@ -45,8 +51,7 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
         Throwable failure;
         try {
             Response response = Objects.requireNonNull(service.handler().handle(received), "a handler returned null");
-            failure = response.failure().orElse(null);
-            respond(response);
+            failure = respond(response);
         } catch (Throwable e) {
             failure = e;
             recover(received, e);
@@ -58,33 +63,46 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
         complete(reply.sentStatus(), reply.bodyBytes(), failure);
     }
 
-    private void respond(Response response) throws Exception {
+    /** Returns the failure that the reply reports, if any. */
+    private @Nullable Throwable respond(Response response) throws Exception {
         Thread.interrupted(); // A handler that restored an interrupt and returned is still answered.
-        BodyException broken = bodyFailure();
-        if (broken != null && !response.status().isClientError()) {
-            response.body().close();
-            throw broken; // The handler swallowed it, but success would tell the client that its body arrived.
-        }
         if (!response.isDeferred()) {
-            send(response);
-            return;
+            deliver(response);
+            return response.failure().orElse(null);
         }
-        response.respondTo(this);
+        Throwable failure = response.respondTo(this);
         if (pushed) {
             reply.end(Headers.EMPTY);
         } else if (!reply.isEnded()) {
             throw new IllegalStateException("a deferred reply returned without sending one");
         }
+        return failure;
+    }
+
+    private void deliver(Response response) throws IOException {
+        if (hidesBrokenBody(response.status())) {
+            response.body().close();
+            throw Objects.requireNonNull(bodyFailure());
+        }
+        reply.send(response, this::beginStreaming);
+    }
+
+    /** A handler may swallow the failure of its request's body, but must not tell the client that all went well. */
+    private boolean hidesBrokenBody(Status status) {
+        return bodyFailure() != null && !status.isClientError();
     }
 
     private void recover(Request received, Throwable failure) {
         try {
             Thread.interrupted();
-            if (ErrorReplies.isAbandoned(received, failure) || (reply.isDisconnected() && isFromIo(failure))) {
+            boolean ioEnded = reply.isDisconnected() || reply.endedWithHead() || sourceClosed;
+            if (ErrorReplies.isAbandoned(received, failure) || (ioEnded && isFromIo(failure))) {
                 return;
             }
             if (reply.retract()) {
-                send(ErrorReplies.replyTo(received, failure));
+                Response error = ErrorReplies.replyTo(received, failure);
+                BodyException broken = bodyFailure();
+                deliver(broken == null ? error : broken.toResponse());
             } else {
                 ErrorReplies.logLate(received, failure);
             }
@@ -123,6 +141,28 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
         }
     }
 
+    private void beginStreaming(Body body) {
+        cancellation().onCancel(() -> service.startThread(() -> closeWhenStuck(body)));
+        beginStreaming();
+    }
+
+    /**
+     * Closing a body is the one way to end a read from a quiet source. A client that has only half-closed may still be
+     * reading, so its body is left alone for as long as it moves.
+     */
+    private void closeWhenStuck(Body body) {
+        boolean halfClosed = cancellation().reason().orElse(null) == Reason.DISCONNECT;
+        for (long seen = -1; halfClosed && !isComplete() && !reply.isDisconnected(); ) {
+            if (seen == reply.bodyBytes() && !reply.isWaitingForPeer()) {
+                break;
+            }
+            seen = reply.bodyBytes();
+            LockSupport.parkNanos(SOURCE_PATIENCE_NANOS);
+        }
+        sourceClosed = true;
+        body.close();
+    }
+
     private void beginStreaming() {
         streaming = true;
         if (disconnected) {
@@ -140,19 +180,24 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
         if (!status.isInformational() || status == Status.SWITCHING_PROTOCOLS) {
             throw new IllegalArgumentException(status + " is not an interim reply");
         }
-        if (reply.isStarted() || !reply.inform(status, headers.block())) {
+        if (started || !reply.inform(status, headers.block())) {
             throw new IllegalStateException("a reply was started already");
         }
     }
 
     @Override
     public final void send(Response response) throws IOException {
-        reply.send(response, this::beginStreaming);
+        started = true;
+        deliver(response);
     }
 
     @Override
     public final OutputStream start(Status status, Headers headers) throws IOException {
+        if (hidesBrokenBody(status)) {
+            throw Objects.requireNonNull(bodyFailure());
+        }
         OutputStream out = reply.start(status, headers.block(), Reply.NO_LENGTH);
+        started = true;
         pushed = true;
         beginStreaming();
         return out;
@@ -165,6 +210,6 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
 
     @Override
     public final boolean isStarted() {
-        return reply.isStarted();
+        return started;
     }
 }

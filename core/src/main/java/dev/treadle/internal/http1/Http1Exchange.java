@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One request and its reply on an HTTP/1.1 connection. */
 final class Http1Exchange extends ServerExchange {
+    /** An empty line or two after a request are not another request. */
+    private static final int STRAY_BYTES = 4;
+
     private final Connection connection;
     private final RequestHead head;
     private final Http1Reply reply;
@@ -37,14 +40,21 @@ final class Http1Exchange extends ServerExchange {
         return reply.isEnded() && reply.keepsAlive() && (body == null || body.discardRest());
     }
 
-    /** Whether the client has said all that it will, so that a close cannot meet more input. */
-    boolean wasLastWord() {
-        return !head.keepAlive() && (body == null || body.isRead());
+    /** Whether a close could meet more input, and there is patience left to skip it. */
+    boolean needsLinger() {
+        if (body != null && !body.isRead()) {
+            return !body.outlastedDiscard();
+        }
+        return head.keepAlive() || connection.inbox().cursor().remaining() > 0;
     }
 
-    /** A client that asked for the close may half-close and go on reading. From any other, the end is a goodbye. */
+    /**
+     * A client that asked for the close may half-close and go on reading, and so may one whose later, pipelined request
+     * will ask for it. From any other, the end is a goodbye.
+     */
     void inputEnded() {
-        if (connection.isClosed() || (head.keepAlive() && !head.http10())) {
+        boolean pipelined = body == null && connection.inbox().unread() > STRAY_BYTES;
+        if (connection.isClosed() || (head.keepAlive() && !head.http10() && !pipelined)) {
             clientLeft();
         }
     }
@@ -57,7 +67,7 @@ final class Http1Exchange extends ServerExchange {
     @Override
     protected void closeBody() {
         if (body != null) {
-            body.close();
+            body.reclaim();
         }
     }
 

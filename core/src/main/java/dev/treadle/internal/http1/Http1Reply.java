@@ -139,6 +139,7 @@ final class Http1Reply extends Reply {
         } else if (chunked) {
             MessageEncoder.chunked(out);
         }
+        MessageEncoder.connectionOptions(out, fields);
         if (!keepAlive || http10) {
             MessageEncoder.connection(out, keepAlive);
         }
@@ -211,6 +212,11 @@ final class Http1Reply extends Reply {
     /** Whether the body was cut short where only a reset can say so. */
     boolean needsReset() {
         return endsByClose;
+    }
+
+    @Override
+    protected boolean isWaitingForPeer() {
+        return connection.outbox().isWaiting();
     }
 
     @Override

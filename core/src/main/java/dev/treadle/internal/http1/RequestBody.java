@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Reads a request's body from its connection, as the handler asks for it.
  *
  * <p>The connection's reader lends this its cursor. The monitor guards the loan: any thread may read, and after
- * {@link #close} none can, so none takes bytes of the next request.
+ * {@link #reclaim} none can, so none takes bytes of the next request.
  */
 final class RequestBody extends IncomingBody {
     private final Connection connection;
@@ -38,6 +38,7 @@ final class RequestBody extends IncomingBody {
 
     private long received;
     private long waitedNanos;
+    private boolean outlastedDiscard;
 
     private volatile boolean awaitsInvitation;
     private volatile boolean closed;
@@ -118,6 +119,7 @@ final class RequestBody extends IncomingBody {
     }
 
     /** Only time spent here counts against the client: a handler that reads slowly is not its fault. */
+    @SuppressWarnings("ReferenceEquality") // It matters which array this is, not what it holds.
     private void awaitInput() throws IOException {
         Inbox inbox = connection.inbox();
         if (inbox.cursor().remaining() == 0 && inbox.cursor().array() != headArray) {
@@ -201,13 +203,26 @@ final class RequestBody extends IncomingBody {
         return failure == null && !awaitsInvitation && decoder.remaining() <= settings.maxDiscardBytes();
     }
 
-    /** Takes the cursor back after {@link #close}, and says whether the whole body was consumed. */
-    synchronized boolean isRead() {
-        return decoder.trailers() != null;
+    /** Closes, and waits for a read on another thread to end. After that the cursor is the connection's again. */
+    void reclaim() {
+        close();
+        synchronized (this) {
+            connection.inbox().cursor().trim();
+        }
     }
 
-    /** Takes the cursor back after {@link #close} and skips the rest. Returns false if the end was not reached. */
-    synchronized boolean discardRest() {
+    /** Whether the whole body was consumed. */
+    boolean isRead() {
+        return trailers() != null;
+    }
+
+    /** Whether {@link #discardRest} used up the time or the bytes that may be spent on unwanted input. */
+    boolean outlastedDiscard() {
+        return outlastedDiscard;
+    }
+
+    /** Skips the rest, after {@link #reclaim}. Returns false if the end was not reached. */
+    boolean discardRest() {
         if (!canBeDiscarded()) {
             return false;
         }
@@ -221,13 +236,25 @@ final class RequestBody extends IncomingBody {
                     decoder.consume(in, ready);
                     skipped += ready;
                 }
-                if (skipped > settings.maxDiscardBytes() || (ready == 0 && !inbox.fill(deadline))) {
-                    return false;
+                if (skipped > settings.maxDiscardBytes()) {
+                    return giveUp("exceeds " + settings.maxDiscardBytes() + " bytes (maxDiscardBytes)", skipped);
+                }
+                if (ready == 0 && !inbox.fill(deadline)) {
+                    return !inbox.isExhausted()
+                            && giveUp(
+                                    "outlasts " + Clock.describe(settings.discardTimeout()) + " (discardTimeout)",
+                                    skipped);
                 }
             }
             return true;
         } catch (BadMessageException _) {
             return false;
         }
+    }
+
+    private boolean giveUp(String problem, long skipped) {
+        outlastedDiscard = true;
+        Refusals.logClose(connection.remoteAddress(), "an unread body " + problem + ": " + skipped + " bytes skipped");
+        return false;
     }
 }

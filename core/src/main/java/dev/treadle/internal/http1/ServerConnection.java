@@ -184,7 +184,7 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         if (!reply.needsReset()) {
             Thread.interrupted(); // A hook may have left one.
             connection.outbox().flush(null);
-            if (!current.wasLastWord() || connection.inbox().cursor().remaining() > 0) {
+            if (current.needsLinger()) {
                 linger();
             }
         }
@@ -194,7 +194,7 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
     /** Answers a request that no handler will see. Always returns false. */
     private boolean refuse(RequestParser partial, Status status, String detail) throws IOException {
         new Http1Reply(service, connection, partial.method(), false, false)
-                .send(Response.problem(status, detail), () -> {});
+                .send(Response.problem(status, detail), _ -> {});
         Refusals.log(connection.remoteAddress(), status, detail);
         linger();
         return false;

@@ -42,14 +42,9 @@ public final class Acceptor implements Selectable {
         this.channel = channel;
         this.writeTimeout = writeTimeout;
         this.sink = sink;
-        try {
-            key = loop.register(channel.configureBlocking(false));
-            key.attach(this);
-            resume();
-        } catch (IOException e) {
-            channel.close();
-            throw e;
-        }
+        key = loop.register(channel.configureBlocking(false));
+        key.attach(this);
+        resume();
     }
 
     private void resume() throws IOException {
@@ -74,7 +69,9 @@ public final class Acceptor implements Selectable {
             }
         } catch (IOException e) {
             spares.free();
-            key.interestOps(0);
+            if (key.isValid()) {
+                key.interestOps(0);
+            }
             pausedBy = e;
         }
     }
@@ -108,27 +105,37 @@ public final class Acceptor implements Selectable {
 
     /** Takes the connections that the kernel has completed already, then frees the address. */
     public void close() {
-        CountDownLatch closed = new CountDownLatch(1);
+        CountDownLatch done = new CountDownLatch(1);
         loop.execute(() -> {
             try {
-                try (channel) {
+                if (channel.isOpen()) {
                     accept(Integer.MAX_VALUE);
                 }
+                closeChannel();
                 loop.poll(); // A registered channel keeps its descriptor until its selector runs.
             } catch (IOException e) {
-                Engine.survive("closing a listener failed", e);
+                Engine.survive("freeing a listener's address failed", e);
             } finally {
-                spares.free();
-                closed.countDown();
+                done.countDown();
             }
         });
         try {
             // If handlers hold every carrier, the stop must go on without the loop.
-            if (!closed.await(1, TimeUnit.SECONDS)) {
-                Engine.LOG.log(Level.WARNING, "a listener is still open, because every carrier thread is busy");
+            if (!done.await(1, TimeUnit.SECONDS)) {
+                Engine.LOG.log(Level.WARNING, "every carrier thread is busy; an address stays bound until one is free");
             }
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
         }
+        closeChannel();
+    }
+
+    private void closeChannel() {
+        try {
+            channel.close();
+        } catch (IOException e) {
+            Engine.survive("closing a listener failed", e);
+        }
+        spares.close();
     }
 }

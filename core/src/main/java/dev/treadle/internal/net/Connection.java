@@ -36,6 +36,8 @@ public final class Connection implements Selectable {
     // Set before the key has an attachment or an interest, which publishes it.
     private @Nullable Protocol protocol;
 
+    private volatile boolean closing;
+
     private Connection(Loop loop, SocketChannel channel, long writeTimeout) throws IOException {
         this.loop = loop;
         this.channel = channel;
@@ -91,7 +93,7 @@ public final class Connection implements Selectable {
     }
 
     public boolean isClosed() {
-        return !channel.isOpen();
+        return closing;
     }
 
     @Override
@@ -170,9 +172,11 @@ public final class Connection implements Selectable {
 
     /** Closes at once, from any thread, and ends every wait on this connection. Unflushed output is dropped. */
     public void close() {
-        if (isClosed()) {
+        // The JDK closes the channel by itself when a file transfer is interrupted, so its state does not say.
+        if (closing) {
             return;
         }
+        closing = true;
         try {
             channel.close();
         } catch (IOException e) {

@@ -58,6 +58,11 @@ public final class Inbox {
         }
     }
 
+    /** How much input is not consumed. Off the reader's thread, it is exact only while the reader is not reading. */
+    public synchronized int unread() {
+        return cursor.remaining() + (pending == null ? 0 : pending.length());
+    }
+
     /** Adds what has arrived to the cursor, and says whether there was any. */
     public boolean poll() {
         ByteBuilder taken;

@@ -113,7 +113,11 @@ final class Loop implements Consumer<SelectionKey> {
     void sweep(long now) {
         for (SelectionKey key : keys) {
             if (key.attachment() instanceof Selectable selectable) {
-                selectable.sweep(now);
+                try {
+                    selectable.sweep(now);
+                } catch (Throwable e) {
+                    Engine.survive("a timeout failed", e);
+                }
             }
         }
     }

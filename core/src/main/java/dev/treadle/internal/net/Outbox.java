@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * only what was left to it by {@link #flushSoon}. There is one producer at a time, and a failed write closes the
  * connection.
  *
- * <p>The monitor guards every field. It is held across a system call, but never across a wait.
+ * <p>The monitor guards the buffer and the timers. It is held across a system call, but never across a wait.
  */
 public final class Outbox {
     /** Output is held for a later flush only up to this size. */
@@ -211,7 +211,9 @@ public final class Outbox {
             stallDeadline = Clock.plus(now, timeout);
         } else if (now >= stallDeadline) {
             String message = "the peer read nothing for " + Clock.describe(timeout) + " (writeTimeout)";
-            Engine.LOG.repeated(Level.INFO, "write", "closed " + connection.remoteAddress() + ": " + message, null);
+            // This may be the loop or the clock's thread, and a log handler can block.
+            Thread.startVirtualThread(() -> Engine.LOG.repeated(
+                    Level.INFO, "write", "closed " + connection.remoteAddress() + ": " + message, null));
             throw fail(new SocketTimeoutException(message));
         }
         connection.watch(SelectionKey.OP_WRITE);
@@ -259,6 +261,11 @@ public final class Outbox {
         if (now >= stallDeadline) {
             writable();
         }
+    }
+
+    /** Whether the producer is parked on a full socket. */
+    public boolean isWaiting() {
+        return waiter != null;
     }
 
     void closed() {

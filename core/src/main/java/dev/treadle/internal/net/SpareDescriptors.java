@@ -7,17 +7,18 @@ import java.util.List;
 
 /**
  * File descriptors that are held while accepting and freed when it fails. With none left at all, the process could not
- * even load the classes or start the log that it needs to recover. Used by one thread at a time.
+ * even load the classes or start the log that it needs to recover.
  */
 final class SpareDescriptors {
     private static final int COUNT = 8;
 
     private final List<ServerSocketChannel> held = new ArrayList<>();
+    private boolean closed;
 
     /** Takes all of them, or none. */
-    void take() throws IOException {
+    synchronized void take() throws IOException {
         try {
-            while (held.size() < COUNT) {
+            while (!closed && held.size() < COUNT) {
                 held.add(ServerSocketChannel.open());
             }
         } catch (IOException e) {
@@ -26,7 +27,12 @@ final class SpareDescriptors {
         }
     }
 
-    void free() {
+    synchronized void close() {
+        closed = true;
+        free();
+    }
+
+    synchronized void free() {
         while (!held.isEmpty()) {
             try {
                 held.removeLast().close();

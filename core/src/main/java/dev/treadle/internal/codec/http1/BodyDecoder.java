@@ -14,6 +14,11 @@ public final class BodyDecoder {
     private static final String SIZE_LINE = "chunk size line";
     private static final int MAX_SIZE_LINE_BYTES = 4096;
 
+    /** A size line may be this long for nothing. Beyond it, all of them may add this much more than the content. */
+    private static final int PLAIN_SIZE_LINE_BYTES = 20;
+
+    private static final int MAX_PADDING_BYTES = 64 * 1024;
+
     private enum State {
         SIZE,
         DATA,
@@ -26,6 +31,7 @@ public final class BodyDecoder {
     private final boolean chunked;
     private State state;
     private long remaining;
+    private long padding;
     private int seen;
     private @Nullable FieldParser trailerParser;
     private @Nullable HeaderBlock trailers;
@@ -103,6 +109,7 @@ public final class BodyDecoder {
     public void consume(ByteCursor in, int count) {
         in.skip(count);
         remaining -= count;
+        padding = Math.max(0, padding - count);
         if (remaining == 0 && chunked) {
             state = State.AFTER_DATA;
         } else if (remaining == 0) {
@@ -155,6 +162,12 @@ public final class BodyDecoder {
         }
         if (!FieldParser.atLineEnd(bytes, at, end, SIZE_LINE)) {
             return false;
+        }
+        // §7.1.1: limits count content, so extensions need a bound of their own.
+        padding += Math.max(0, at + 2 - start - PLAIN_SIZE_LINE_BYTES);
+        if (padding > MAX_PADDING_BYTES) {
+            throw new BadMessageException(
+                    "chunk extensions exceed the content by over " + MAX_PADDING_BYTES + " bytes");
         }
         in.skip(at + 2 - start);
         remaining = size;

@@ -37,6 +37,18 @@ public final class MessageEncoder {
         }
     }
 
+    /** Writes the options of Connection fields, such as {@code upgrade}, but not the two that the connection decides. */
+    public static void connectionOptions(ByteBuilder out, HeaderBlock fields) {
+        for (int field = -1; (field = fields.find(KnownHeader.CONNECTION, field + 1)) >= 0; ) {
+            for (String listed : fields.value(field).split(",", -1)) {
+                String option = listed.trim();
+                if (!option.isEmpty() && !option.equalsIgnoreCase("close") && !option.equalsIgnoreCase("keep-alive")) {
+                    out.append("Connection: " + option + "\r\n");
+                }
+            }
+        }
+    }
+
     public static void date(ByteBuilder out, byte[] date) {
         out.append(DATE);
         out.append(date);

@@ -3,6 +3,7 @@ package dev.treadle.internal.codec.http1;
 import static dev.treadle.internal.codec.http1.Wire.accept;
 import static dev.treadle.internal.codec.http1.Wire.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
@@ -131,5 +132,19 @@ class BodyDecoderTest {
         BodyDecoder.checkChunks(Wire.cursor("1|a|0||not a chunk|"), Wire.DEFAULTS);
         assertThatThrownBy(() -> BodyDecoder.checkChunks(Wire.cursor("1|a|z|"), Wire.DEFAULTS))
                 .isInstanceOf(BadMessageException.class);
+    }
+
+    @Test
+    void refusesExtensionsThatOutgrowTheContent() {
+        String padded = "1;" + "x".repeat(4000) + "|a|";
+        ByteCursor in = Wire.cursor(padded.repeat(17));
+        assertThatThrownBy(() -> BodyDecoder.checkChunks(in, Wire.DEFAULTS))
+                .hasMessage("chunk extensions exceed the content by over 65536 bytes");
+    }
+
+    @Test
+    void acceptsASignatureOnEachOfManyChunks() {
+        ByteCursor in = Wire.cursor(("100;signature=" + "f".repeat(64) + "|" + "a".repeat(256) + "|").repeat(5000));
+        assertThatCode(() -> BodyDecoder.checkChunks(in, Wire.DEFAULTS)).doesNotThrowAnyException();
     }
 }

@@ -210,4 +210,9 @@ class RequestParserTest {
         assertThat(second.headers().first("x")).isEqualTo("x");
         assertThat(in.remaining()).isZero();
     }
+
+    @Test
+    void refusesAnEndlessRunOfEmptyLines() {
+        Wire.assertRefused("|".repeat(101), 400, "more than 100 empty lines precede the request line");
+    }
 }
