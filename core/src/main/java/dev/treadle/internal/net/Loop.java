@@ -35,6 +35,9 @@ final class Loop implements Consumer<SelectionKey> {
 
     private static final int MAX_SPIN_BACKOFF = 256;
 
+    /** With larger batches, one wake-up is shared by enough requests to be cheaper than polling. */
+    private static final int MAX_EVENTS_TO_SPIN = 4;
+
     private static final long OVERDUE_NANOS = 10_000_000;
 
     private final Selector selector;
@@ -47,6 +50,8 @@ final class Loop implements Consumer<SelectionKey> {
     private final ByteBuffer scratch = ByteBuffer.allocateDirect(READ_BYTES);
     private final List<Outbox> holding = new ArrayList<>();
 
+    private int events;
+    private int recentEvents;
     private int spinBackoff;
     private int spinsToSkip;
 
@@ -156,8 +161,12 @@ final class Loop implements Consumer<SelectionKey> {
         holding.removeIf(Outbox::flushIfSettled);
         // The handlers of the last batch have had their turn, so those that remain are waiting or on another carrier.
         boolean quiet = readers.get() == 0;
-        if (poll() == 0 && holding.isEmpty() && !(quiet && spin())) {
+        if (poll() == 0 && holding.isEmpty() && !(quiet && recentEvents <= MAX_EVENTS_TO_SPIN && spin())) {
             sleep();
+        }
+        if (events > 0) {
+            recentEvents = recentEvents / 2 + events;
+            events = 0;
         }
         giveWay(quiet ? QUIET_PARK_INTERVAL_NANOS : PARK_INTERVAL_NANOS);
     }
@@ -215,6 +224,7 @@ final class Loop implements Consumer<SelectionKey> {
 
     @Override
     public void accept(SelectionKey key) {
+        events++;
         if (asleep) {
             asleep = false;
         }
