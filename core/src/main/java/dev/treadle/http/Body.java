@@ -52,7 +52,7 @@ public abstract sealed class Body implements Closeable permits BytesBody, FileBo
     /**
      * A file, which goes from the page cache to the socket with no copy. It is opened each time it is used.
      *
-     * @throws java.nio.file.NoSuchFileException if there is no such file now
+     * @throws java.nio.file.NoSuchFileException if there is no regular file at that path now
      */
     public static Body of(Path file) throws IOException {
         return FileBody.whole(file);

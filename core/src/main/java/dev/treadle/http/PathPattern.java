@@ -22,7 +22,12 @@ final class PathPattern {
     private final List<Segment> segments = new ArrayList<>();
 
     PathPattern(String source) {
-        this.source = source;
+        this(source, source);
+    }
+
+    /** A pattern that goes by another name, because it is a second spelling of the same route. */
+    PathPattern(String source, String name) {
+        this.source = name;
         if (!source.startsWith("/")) {
             throw invalid("does not start with a slash");
         }
@@ -85,19 +90,28 @@ final class PathPattern {
             int slash = segment.kind == Kind.REST ? -1 : path.indexOf('/', start);
             int end = slash < 0 ? path.length() : slash;
             if (segment.kind != Kind.LITERAL && segment.text.equals(name)) {
-                return relative(name, UriPath.unescape(path.substring(Math.min(start, end), end)));
+                return checked(segment, path.substring(Math.min(start, end), end));
             }
             start = end + 1;
         }
         throw new IllegalArgumentException("route " + source + " has no path parameter " + Log.quote(name));
     }
 
-    /** {@code folder.resolve("/etc/passwd")} ignores the folder. Dot segments were refused with the request. */
-    private static String relative(String name, String value) {
+    /** Decodes a value that may well end up in {@code folder.resolve}. Dot segments were refused with the request. */
+    private static String checked(Segment segment, String canonical) {
+        String value = UriPath.unescape(canonical);
         if (value.startsWith("/") || value.startsWith("\\")) {
-            throw new HttpException(Status.BAD_REQUEST, "path parameter " + Log.quote(name) + " starts with a slash");
+            throw refusal(segment, "starts with a slash"); // resolve would ignore the folder.
+        }
+        // A file system would see other segments than the router did, and so reach what a more specific route guards.
+        if (segment.kind == Kind.REST && (canonical.contains("%2F") || value.contains("//") || value.contains("\\"))) {
+            throw refusal(segment, "has an escaped slash, a backslash or an empty segment");
         }
         return value;
+    }
+
+    private static HttpException refusal(Segment segment, String problem) {
+        return new HttpException(Status.BAD_REQUEST, "path parameter " + Log.quote(segment.text) + " " + problem);
     }
 
     /** A path that matches. */

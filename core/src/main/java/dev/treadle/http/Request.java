@@ -144,7 +144,8 @@ public final class Request {
 
     /**
      * The decoded value of a parameter of the route. An unnamed wildcard is {@code "*"}. A value never has a dot
-     * segment, and one that starts with a slash gives a 400, so it cannot name a file outside a folder.
+     * segment, and one that starts with a slash gives a 400, so it cannot name a file outside a folder. So does a
+     * wildcard that would read as other segments than those that were matched.
      *
      * @throws IllegalArgumentException if the route has no such parameter
      */

@@ -46,11 +46,12 @@ public final class Router implements Handler {
 
     private void add(String prefix, Group group, FilterChain groupChain) {
         for (Entry entry : group.entries) {
-            PathPattern pattern = new PathPattern(prefix + entry.pattern);
+            boolean isIndex = entry.pattern.equals("/") && !prefix.isEmpty();
+            PathPattern pattern = new PathPattern(isIndex ? prefix : prefix + entry.pattern);
             Handler handler = groupChain.around(entry.handler);
             tree.add(new Route(entry.method, pattern, groupChain, handler));
-            if (entry.pattern.equals("/") && !prefix.isEmpty()) {
-                tree.add(new Route(entry.method, new PathPattern(prefix), groupChain, handler));
+            if (isIndex) {
+                tree.add(new Route(entry.method, new PathPattern(prefix + "/", prefix), groupChain, handler));
             }
         }
         for (Mount mount : group.mounts) {
@@ -132,6 +133,12 @@ public final class Router implements Handler {
 
         /** A route for any one method, HEAD and OPTIONS included. Methods are case-sensitive. */
         public Builder route(String method, String pattern, Handler handler) {
+            for (String standard : List.of("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")) {
+                if (standard.equalsIgnoreCase(method) && !standard.equals(method)) {
+                    throw new IllegalArgumentException(
+                            "method " + Log.quote(method) + " would never match; write " + standard);
+                }
+            }
             return entry(Request.checkMethod(method), pattern, handler);
         }
 

@@ -136,8 +136,8 @@ final class Supervisor {
                 connections.cancel();
                 LOG.log(
                         Level.WARNING,
-                        "the grace period (stopGrace) is over: cancelling the requests on " + connections.size()
-                                + " connections");
+                        "the grace period (stopGrace, or as given to stop) is over; connections to cancel: "
+                                + connections.size());
                 long end = Clock.exact() + UNWIND_NANOS;
                 if (!awaitNoConnections(() -> end)) {
                     connections.abort();

@@ -2,6 +2,7 @@ package dev.treadle.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -261,5 +262,33 @@ class RouterTest {
                 .handle(Request.get(target));
         assertThat(response.status()).isEqualTo(Status.BAD_REQUEST);
         assertThat(response.body().text()).contains("path parameter 'name' starts with a slash");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/files/a/private%2Fkey", "/files/a//private/key", "/files/a%5Cprivate/key"})
+    void aWildcardCannotSpellWhatAMoreSpecificRouteGuards(String target) throws Exception {
+        Router router = Router.builder()
+                .get("/files/*", request -> Response.text(request.pathParam("*")))
+                .get("/files/a/private/*", _ -> Response.of(Status.FORBIDDEN))
+                .build();
+        assertThat(router.handle(Request.get(target)).status()).isEqualTo(Status.BAD_REQUEST);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/billing", "/billing/"})
+    void bothSpellingsOfAGroupsIndexAreOneRoute(String target) throws Exception {
+        Router router = Router.builder()
+                .group(
+                        "/billing",
+                        group -> group.get(
+                                "/", request -> Response.text(request.route().orElseThrow())))
+                .build();
+        assertThat(router.handle(Request.get(target)).body().text()).isEqualTo("/billing");
+    }
+
+    @Test
+    void aStandardMethodInTheWrongCaseIsRefused() {
+        assertThatThrownBy(() -> Router.builder().route("get", "/", _ -> Response.text("")))
+                .hasMessage("method 'get' would never match; write GET");
     }
 }

@@ -21,7 +21,7 @@ public final class Demo {
               GET  /sum?n=1&n=2     typed query parameters; a bad one is a 400
               GET  /sleep/{millis}  a handler that blocks, and names its thread
               GET  /count?to=5      a streamed reply, two lines a second
-              POST /echo            streams a body of any size back
+              POST /echo            sends a body of up to 64 MiB back
             """;
 
     private Demo() {}
@@ -35,7 +35,8 @@ public final class Demo {
                 .get("/count", Demo::count)
                 .post(
                         "/echo",
-                        request -> Response.ok(request.body()).withHeader("Content-Type", "application/octet-stream"))
+                        request -> Response.ok(Body.of(request.body().bytes()))
+                                .withHeader("Content-Type", "application/octet-stream"))
                 .build();
     }
 
@@ -69,7 +70,10 @@ public final class Demo {
     }
 
     public static void main(String[] args) throws InterruptedException {
-        String port = System.getenv().getOrDefault("PORT", "8080").strip();
+        String port = System.getenv().getOrDefault("PORT", "").strip();
+        if (port.isEmpty()) {
+            port = "8080";
+        }
         if (!port.matches("[0-9]{1,5}")) {
             exit("PORT is '" + port + "', which is not a port number");
         }
