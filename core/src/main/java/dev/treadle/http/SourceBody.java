@@ -54,7 +54,7 @@ final class SourceBody extends StreamedBody {
         }
         HeaderBlock trailers = incoming.trailers();
         if (trailers == null) {
-            throw new IllegalStateException("trailers follow the body: read it to its end first");
+            throw trailersTooEarly();
         }
         return Headers.wrap(trailers);
     }

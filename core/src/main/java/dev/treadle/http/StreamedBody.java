@@ -78,6 +78,10 @@ abstract sealed class StreamedBody extends Body permits SourceBody, WrittenBody 
         return bytes;
     }
 
+    static IllegalStateException trailersTooEarly() {
+        return new IllegalStateException("trailers follow the body: read it to its end first");
+    }
+
     final synchronized boolean isClosed() {
         return closed;
     }

@@ -39,7 +39,7 @@ final class WrittenBody extends StreamedBody {
         };
         Supplier<Headers> afterContent = () -> {
             if (!written.get()) {
-                throw new IllegalStateException("trailers follow the body: read it to its end first");
+                throw trailersTooEarly();
             }
             return trailers.get();
         };

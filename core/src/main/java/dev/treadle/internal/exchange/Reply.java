@@ -153,7 +153,7 @@ public abstract class Reply {
     }
 
     private synchronized void sendFile(Status code, HeaderBlock fields, FileRegion file) throws IOException {
-        if (file.length() <= BUFFER_BYTES) {
+        if (file.length() <= BUFFER_BYTES && !headRequest) {
             sendWhole(code, fields, file.readAll());
             return;
         }
@@ -203,7 +203,6 @@ public abstract class Reply {
         };
         status = code;
         headers = fields;
-        written = 0;
         state = State.STARTED;
     }
 
