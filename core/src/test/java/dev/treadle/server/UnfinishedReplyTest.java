@@ -63,6 +63,16 @@ class UnfinishedReplyTest {
     }
 
     @Test
+    void aResponderThatFailsAfterA204IsLogged() throws Exception {
+        Wire wire = servers.connect(_ -> Response.deferred(exchange -> {
+            exchange.send(Response.of(Status.NO_CONTENT));
+            throw new IOException("the disk is full");
+        }));
+        assertThat(wire.get("/").status()).isEqualTo(204);
+        assertThat(servers.log.awaitError()).hasMessage("the disk is full");
+    }
+
+    @Test
     void aSourceLongerThanDeclaredIsNotSentAsWhole() throws Exception {
         Wire wire = servers.connect(_ -> Response.ok(Body.of(new ByteArrayInputStream(new byte[30_000]), 20_000)));
         Reply head = wire.request("GET /").readHead();

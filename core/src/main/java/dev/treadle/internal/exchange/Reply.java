@@ -53,6 +53,7 @@ public abstract class Reply {
     private long length;
     private long written;
     private long dropped;
+    private boolean refusedContent;
     private @Nullable ByteBuilder gathered;
 
     protected Reply(boolean headRequest) {
@@ -84,9 +85,9 @@ public abstract class Reply {
     /** Whether a write is waiting for the peer to read. */
     protected abstract boolean isWaitingForPeer();
 
-    /** Whether the reply ended with its head, so that writes fail through nobody's fault. */
-    final boolean endedWithHead() {
-        return state == State.ENDED && !hasContent();
+    /** Whether a write failed only because the reply has no content, which is nobody's fault. */
+    final boolean refusedContent() {
+        return refusedContent;
     }
 
     /** Whether a whole reply was handed to the connection. If not, the connection must tell the peer. */
@@ -228,6 +229,7 @@ public abstract class Reply {
     /** The buffer identifies the stream, so that one from a retracted reply stays dead. */
     private synchronized void write(ByteBuilder buffer, byte[] bytes, int offset, int count) throws IOException {
         if (buffer != gathered) {
+            refusedContent = state == State.ENDED && !hasContent();
             throw new IOException("the reply has ended");
         }
         if (isDisconnected()) {

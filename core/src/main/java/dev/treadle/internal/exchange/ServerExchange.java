@@ -95,7 +95,7 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
     private void recover(Request received, Throwable failure) {
         try {
             Thread.interrupted();
-            boolean ioEnded = reply.isDisconnected() || reply.endedWithHead() || sourceClosed;
+            boolean ioEnded = reply.isDisconnected() || reply.refusedContent() || sourceClosed;
             if (ErrorReplies.isAbandoned(received, failure) || (ioEnded && isFromIo(failure))) {
                 return;
             }

@@ -212,8 +212,11 @@ public final class Outbox {
         } else if (now >= stallDeadline) {
             String message = "the peer read nothing for " + Clock.describe(timeout) + " (writeTimeout)";
             // This may be the loop or the clock's thread, and a log handler can block.
-            Thread.startVirtualThread(() -> Engine.LOG.repeated(
-                    Level.INFO, "write", "closed " + connection.remoteAddress() + ": " + message, null));
+            Thread.ofVirtual()
+                    .name("treadle-log")
+                    .inheritInheritableThreadLocals(false)
+                    .start(() -> Engine.LOG.repeated(
+                            Level.INFO, "write", "closed " + connection.remoteAddress() + ": " + message, null));
             throw fail(new SocketTimeoutException(message));
         }
         connection.watch(SelectionKey.OP_WRITE);
