@@ -19,6 +19,7 @@
 
   <modules>
     <module>core</module>
+    <module>testing</module>
     <module>examples/demo</module>
   </modules>
 
@@ -33,6 +34,11 @@
       <dependency>
         <groupId>dev.treadle</groupId>
         <artifactId>treadle</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.treadle</groupId>
+        <artifactId>treadle-testing</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
