@@ -89,7 +89,8 @@ class ArchitectureTest {
     void nothingOutsideTheJdkAndJSpecifyIsUsed() {
         classes()
                 .should()
-                .onlyDependOnClassesThat(resideInAnyPackage("dev.treadle..", "java..", "org.jspecify.annotations"))
+                .onlyDependOnClassesThat(resideInAnyPackage(
+                        "dev.treadle..", "java..", "javax.sql", "jdk.jfr..", "org.jspecify.annotations"))
                 .check(CORE);
     }
 

@@ -2,22 +2,24 @@ package dev.treadle.concurrent;
 
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Log;
+import java.lang.ScopedValue.CallableOp;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The signal that a piece of work is no longer wanted. It fires at most once.
  *
  * <p>It is cooperative. Treadle's own waits end with a {@link CancelledException} and hooks run, but no thread is
- * interrupted, because an interrupt closes the socket that a JDBC driver is reading.
+ * interrupted unless it has {@linkplain #interruptOnCancel asked}, because an interrupt closes the socket that a JDBC
+ * driver is reading.
  */
 public final class Cancellation {
     private static final Log LOG = new Log("dev.treadle.concurrent");
@@ -26,26 +28,74 @@ public final class Cancellation {
     public enum Reason {
         /** The peer closed or reset the connection. */
         DISCONNECT,
+        /** The request's deadline or a scope's timeout has passed. */
+        DEADLINE,
         /** The server is stopping, and its grace period is over. */
         SHUTDOWN,
-        /** The application asked for it. */
+        /** The application asked for it, or a scope no longer needs its children. */
         REQUESTED
     }
 
-    /** A hook's place on a signal. */
-    public interface Registration extends AutoCloseable {
-        /** Removes the hook. One that the signal has already taken still runs. */
-        @Override
-        void close();
+    /**
+     * One firing, on its way down through linked signals.
+     *
+     * @param forceful whether the children of scopes are interrupted, as their owner is
+     * @param hooks collects the application's code, which runs after everything is awake
+     */
+    record Firing(Reason reason, boolean forceful, List<Runnable> hooks) {
+        Firing(Reason reason, boolean forceful) {
+            this(Objects.requireNonNull(reason), forceful, new ArrayList<>());
+        }
+
+        void runHooks(Executor executor) {
+            if (!hooks.isEmpty()) {
+                executor.execute(() -> hooks.forEach(Cancellation::runHook));
+            }
+        }
     }
 
-    private volatile @Nullable Reason reason;
+    /** The signal whose deadline binds this one too. */
+    private final @Nullable Cancellation outer;
 
-    // Guarded by this. Most signals never have a watcher.
-    private @Nullable Set<Watcher> watchers;
+    private volatile @Nullable Reason reason;
+    private volatile @Nullable Long deadline;
+
+    // Guarded by this: the latest of a linked list. Most signals never have a watcher.
+    private @Nullable Watcher last;
 
     /** Creates a signal that has not fired. */
-    public Cancellation() {}
+    public Cancellation() {
+        this(null);
+    }
+
+    Cancellation(@Nullable Cancellation outer) {
+        this.outer = outer;
+    }
+
+    /**
+     * The signal of the work that this thread is doing: its request's, or in a {@link TaskScope} child the scope's,
+     * which also fires with the request's. Anywhere else, one that never fires.
+     */
+    public static Cancellation current() {
+        Task task = Task.current();
+        return task == null ? new Cancellation() : task.cancellation();
+    }
+
+    /**
+     * Runs clean-up that must finish even if the work around it is cancelled. Inside, {@link #current} never fires and
+     * has no deadline, and an interrupt that is pending, or that Treadle would send, waits for the end.
+     */
+    public static <T extends @Nullable Object, X extends Throwable> T shield(CallableOp<? extends T, X> cleanUp)
+            throws X {
+        try (Registration _ = Task.ofThisThread().holdInterrupts()) {
+            return new Cancellation().call(cleanUp);
+        }
+    }
+
+    /** Runs code with this signal as the {@link #current} one, as a job that is not a request might. */
+    public <T extends @Nullable Object, X extends Throwable> T call(CallableOp<? extends T, X> work) throws X {
+        return new Task(Task.current(), this).runAsChild(work);
+    }
 
     public boolean isCancelled() {
         return reason != null;
@@ -54,6 +104,23 @@ public final class Cancellation {
     /** Empty until the signal fires. */
     public Optional<Reason> reason() {
         return Optional.ofNullable(reason);
+    }
+
+    /** The time until the nearest deadline, never negative: what to give a query or a call as its timeout. */
+    public Optional<Duration> timeLeft() {
+        long nearest = Clock.NEVER;
+        for (Cancellation signal = this; signal != null; signal = signal.outer) {
+            Long time = signal.deadline;
+            nearest = time == null ? nearest : Math.min(nearest, time);
+        }
+        return nearest == Clock.NEVER
+                ? Optional.empty()
+                : Optional.of(Duration.ofNanos(Math.max(0, nearest - Clock.exact())));
+    }
+
+    /** Only tells {@link #timeLeft}. Whoever sets the deadline fires the signal. */
+    void showDeadline(@Nullable Long time) {
+        deadline = time;
     }
 
     /** A checkpoint for long computations. */
@@ -65,13 +132,39 @@ public final class Cancellation {
     }
 
     /**
-     * Runs a hook when the signal fires, on the thread that fires it; or at once, on this thread, if it has fired. A
-     * hook that throws is logged and the others still run.
+     * Runs a hook when the signal fires; or at once, on this thread, if it has fired. A hook that throws is logged and
+     * the others still run. One that the signal has already taken runs even if its registration is closed.
      */
     public Registration onCancel(Runnable hook) {
-        Watcher watcher = new Watcher(Objects.requireNonNull(hook), null);
+        Objects.requireNonNull(hook);
+        Watcher watcher = new Watcher(firing -> firing.hooks.add(hook), false);
         if (!add(watcher)) {
-            watcher.runHook();
+            runHook(hook);
+        }
+        return watcher;
+    }
+
+    /**
+     * Interrupts this thread when the signal fires, or now if it has. The children of its scopes are interrupted too.
+     * No interrupt is sent once the registration is closed, but one that was sent stays for the thread to clear.
+     */
+    public Registration interruptOnCancel() {
+        Interrupter interrupter = new Interrupter(Task.ofThisThread());
+        Watcher watcher = new Watcher(interrupter, true);
+        if (!add(watcher)) {
+            interrupter.interrupt();
+        }
+        return () -> {
+            watcher.close();
+            interrupter.disarm();
+        };
+    }
+
+    /** Passes a firing on, at once if it has happened. The reaction must not wait, or run the application's code. */
+    Registration link(Consumer<Firing> reaction) {
+        Watcher watcher = new Watcher(reaction, false);
+        if (!add(watcher)) {
+            reaction.accept(new Firing(Objects.requireNonNull(reason), false));
         }
         return watcher;
     }
@@ -79,7 +172,7 @@ public final class Cancellation {
     /** Like {@link Thread#sleep(Duration)}, but ends with a {@link CancelledException} as soon as the signal fires. */
     public void sleep(Duration duration) throws InterruptedException {
         long end = Clock.plus(Clock.exact(), Math.max(0, TimeUnit.NANOSECONDS.convert(duration)));
-        for (long left; ; park(this, left)) {
+        for (long left; ; park("sleep", left)) {
             throwIfCancelled();
             if (Thread.interrupted()) {
                 throw new InterruptedException();
@@ -94,16 +187,19 @@ public final class Cancellation {
     /**
      * Like {@link LockSupport#parkNanos(Object, long)}, but also returns when the signal fires: the part from which a
      * cancellable wait is built. {@link Long#MAX_VALUE} sets no timer.
+     *
+     * @param waitingFor what a {@link Snapshot} says that this thread waits for
      */
-    public void park(Object blocker, long nanos) {
-        try (Watcher watcher = new Watcher(null, Thread.currentThread())) {
+    public void park(String waitingFor, long nanos) {
+        Thread thread = Thread.currentThread();
+        try (Watcher watcher = new Watcher(_ -> LockSupport.unpark(thread), false)) {
             if (!add(watcher)) {
                 return;
             }
             if (nanos == Long.MAX_VALUE) {
-                LockSupport.park(blocker);
+                LockSupport.park(waitingFor);
             } else {
-                LockSupport.parkNanos(blocker, nanos);
+                LockSupport.parkNanos(waitingFor, nanos);
             }
         }
     }
@@ -114,60 +210,113 @@ public final class Cancellation {
      * @return false if it had fired already
      */
     public boolean cancel(Reason cause) {
-        List<Watcher> taken;
+        return cancel(cause, Runnable::run);
+    }
+
+    /** {@link #cancel(Reason)} for a thread that must not run other people's code: the hooks go to an executor. */
+    public boolean cancel(Reason cause, Executor hooks) {
+        Firing firing = new Firing(cause, false);
+        boolean fired = fire(firing);
+        firing.runHooks(hooks);
+        return fired;
+    }
+
+    boolean fire(Firing firing) {
+        List<Watcher> taken = new ArrayList<>();
+        boolean forceful = firing.forceful;
         synchronized (this) {
             if (reason != null) {
                 return false;
             }
-            reason = Objects.requireNonNull(cause);
-            taken = watchers == null ? List.of() : new ArrayList<>(watchers);
-            watchers = null;
+            reason = firing.reason;
+            for (Watcher watcher = last; watcher != null; watcher = watcher.earlier) {
+                taken.add(watcher);
+                forceful |= watcher.interrupts;
+            }
+            last = null;
         }
-        for (Watcher watcher : taken) {
-            LockSupport.unpark(watcher.waiter);
-        }
-        for (Watcher watcher : taken) {
-            watcher.runHook();
-        }
+        Firing passed = new Firing(firing.reason, forceful, firing.hooks);
+        taken.reversed().forEach(watcher -> watcher.reaction.accept(passed));
         return true;
+    }
+
+    private static void runHook(Runnable hook) {
+        try {
+            hook.run();
+        } catch (Throwable e) {
+            LOG.fault("an onCancel hook failed", e);
+        }
     }
 
     private synchronized boolean add(Watcher watcher) {
         if (reason != null) {
             return false;
         }
-        if (watchers == null) {
-            watchers = new LinkedHashSet<>(2);
+        watcher.earlier = last;
+        if (last != null) {
+            last.later = watcher;
         }
-        return watchers.add(watcher);
+        last = watcher;
+        return true;
+    }
+
+    private synchronized void remove(Watcher watcher) {
+        if (reason != null) {
+            return;
+        }
+        if (watcher.later != null) {
+            watcher.later.earlier = watcher.earlier;
+        } else if (watcher.equals(last)) {
+            last = watcher.earlier;
+        }
+        if (watcher.earlier != null) {
+            watcher.earlier.later = watcher.later;
+        }
+        watcher.earlier = null;
+        watcher.later = null;
     }
 
     private final class Watcher implements Registration {
-        private final @Nullable Runnable hook;
-        private final @Nullable Thread waiter;
+        final Consumer<Firing> reaction;
+        final boolean interrupts;
 
-        Watcher(@Nullable Runnable hook, @Nullable Thread waiter) {
-            this.hook = hook;
-            this.waiter = waiter;
-        }
+        @Nullable
+        Watcher earlier;
 
-        void runHook() {
-            try {
-                if (hook != null) {
-                    hook.run();
-                }
-            } catch (Throwable e) {
-                LOG.fault("an onCancel hook failed", e);
-            }
+        @Nullable
+        Watcher later;
+
+        Watcher(Consumer<Firing> reaction, boolean interrupts) {
+            this.reaction = reaction;
+            this.interrupts = interrupts;
         }
 
         @Override
         public void close() {
-            synchronized (Cancellation.this) {
-                if (watchers != null) {
-                    watchers.remove(this);
-                }
+            remove(this);
+        }
+    }
+
+    private static final class Interrupter implements Consumer<Firing> {
+        private @Nullable Task task;
+
+        Interrupter(Task task) {
+            this.task = task;
+        }
+
+        @Override
+        public void accept(Firing firing) {
+            interrupt();
+        }
+
+        synchronized void interrupt() {
+            if (task != null) {
+                task.interrupt();
             }
+        }
+
+        synchronized void disarm() {
+            task = null;
         }
     }
 }

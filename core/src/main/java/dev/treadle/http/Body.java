@@ -6,11 +6,13 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.concurrent.Flow;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -73,6 +75,19 @@ public abstract sealed class Body implements Closeable permits BytesBody, FileBo
         return new SourceBody(in, checkLength(length));
     }
 
+    /**
+     * What a publisher emits. It is subscribed to when the body is first read, asked for a few buffers at a time, and
+     * cancelled if the body is closed early. A buffer must not be changed once it is emitted.
+     */
+    public static Body of(Flow.Publisher<? extends ByteBuffer> publisher) {
+        return of(new BodySubscriber(publisher));
+    }
+
+    /** A publisher that emits exactly {@code length} bytes; any other number aborts the message. */
+    public static Body of(Flow.Publisher<? extends ByteBuffer> publisher, long length) {
+        return of(new BodySubscriber(publisher), length);
+    }
+
     /** What a lambda writes. It runs on the request's thread after the filters return, and not at all for HEAD. */
     public static Body streaming(Writer writer) {
         return new WrittenBody(writer, -1);
@@ -105,6 +120,14 @@ public abstract sealed class Body implements Closeable permits BytesBody, FileBo
     /** The content as a stream, with no limit on its size. */
     public abstract InputStream stream() throws IOException;
 
+    /**
+     * The content as buffers that the subscriber may keep, emitted on a virtual thread as they are asked for. Each
+     * subscription is one use of the body, and cancelling it closes a streamed one.
+     */
+    public final Flow.Publisher<ByteBuffer> publisher() {
+        return BodySubscription.publisherOf(this);
+    }
+
     /** Copies the content to a stream, which stays open. */
     public abstract void writeTo(OutputStream out) throws IOException;
 
@@ -112,6 +135,7 @@ public abstract sealed class Body implements Closeable permits BytesBody, FileBo
      * Reads all of the content into memory. The array is shared with later callers, and must not be changed.
      *
      * @throws BodyException if a request's body is broken, too slow, or larger than the server's {@code maxBodyBytes}
+     * @throws dev.treadle.concurrent.LimitExceededException if the server's {@code maxBufferedBytes} leaves no room
      */
     public abstract byte[] bytes() throws IOException;
 

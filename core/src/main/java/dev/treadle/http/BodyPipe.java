@@ -1,7 +1,9 @@
 package dev.treadle.http;
 
+import dev.treadle.concurrent.TaskContext;
 import dev.treadle.internal.base.BulkInputStream;
 import dev.treadle.internal.base.BulkOutputStream;
+import dev.treadle.internal.base.Threads;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import org.jspecify.annotations.Nullable;
@@ -26,12 +28,8 @@ final class BodyPipe extends BulkInputStream {
     /** {@code onDone} runs on the reader's thread each time it meets the end or a failure, or closes the pipe. */
     static BodyPipe start(Body.Writer writer, Runnable onDone) {
         BodyPipe pipe = new BodyPipe(onDone);
-        Thread thread = Thread.ofVirtual()
-                .name("treadle-body")
-                .inheritInheritableThreadLocals(false)
-                .unstarted(() -> pipe.fill(writer));
-        thread.setContextClassLoader(Thread.currentThread().getContextClassLoader());
-        thread.start();
+        Threads.virtual("treadle-body", TaskContext.capture().wrap(() -> pipe.fill(writer)))
+                .start();
         return pipe;
     }
 

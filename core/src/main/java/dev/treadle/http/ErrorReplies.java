@@ -1,8 +1,13 @@
 package dev.treadle.http;
 
-import dev.treadle.concurrent.Cancellation;
+import dev.treadle.concurrent.Cancellation.Reason;
+import dev.treadle.concurrent.LimitExceededException;
+import dev.treadle.concurrent.TaskScope;
+import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Log;
 import java.io.InterruptedIOException;
+import java.lang.System.Logger.Level;
+import java.net.SocketException;
 import java.nio.channels.ClosedByInterruptException;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class ErrorReplies {
     private static final Log LOG = new Log("dev.treadle.http");
     private static final int MAX_CAUSES = 16;
+    private static final Response BUSY = Response.problem(Status.SERVICE_UNAVAILABLE, "the server is busy");
 
     private ErrorReplies() {}
 
@@ -23,24 +29,51 @@ public final class ErrorReplies {
         return switch (knownCause(request, failure)) {
             case HttpException e -> e.toResponse();
             case BodyException e -> e.toResponse();
+            case LimitExceededException e -> {
+                warn(request, e.limit(), "refused with 503: " + e.getMessage());
+                long seconds = Math.max(1, Math.ceilDiv(e.retryAfter().toMillis(), 1000));
+                yield BUSY.withHeader("Retry-After", Long.toString(seconds));
+            }
+            case TaskScope.TimeoutException e -> {
+                warn(request, "scope timeout", "failed with 504: " + e.getMessage());
+                yield Response.problem(Status.GATEWAY_TIMEOUT, "the request took too long");
+            }
             case null -> {
                 log(request, failure);
                 yield Response.problem(Status.INTERNAL_SERVER_ERROR);
             }
-            default -> Response.problem(Status.SERVICE_UNAVAILABLE, "the request was cancelled");
+            default ->
+                request.isOverdue() || reason(request) == Reason.DEADLINE
+                        ? overdue(request)
+                        : Response.problem(Status.SERVICE_UNAVAILABLE, "the request was cancelled");
         };
+    }
+
+    /** The reply to a request whose deadline has passed. */
+    public static Response overdue(Request request) {
+        Lifecycle exchange = request.lifecycle();
+        long nanos = exchange == null ? Clock.NEVER : exchange.deadlineNanos();
+        String problem = "was not answered " + (nanos == Clock.NEVER ? "in time" : "in " + Clock.describe(nanos))
+                + " (deadline)";
+        warn(request, "deadline", problem);
+        return Response.problem(Status.GATEWAY_TIMEOUT, "the request " + problem);
     }
 
     /** Whether a request ended because its client left, so that there is nobody to answer and nothing to log. */
     public static boolean isAbandoned(Request request, Throwable failure) {
-        return request.cancellation().reason().orElse(null) == Cancellation.Reason.DISCONNECT
+        return reason(request) == Reason.DISCONNECT
+                && !request.isOverdue()
                 && isCancellation(knownCause(request, failure));
+    }
+
+    private static @Nullable Reason reason(Request request) {
+        return request.cancellation().reason().orElse(null);
     }
 
     /** Logs a failure that came too late for a reply, unless it is the client's fault or a cancellation. */
     public static void logLate(Request request, Throwable failure) {
         Throwable known = knownCause(request, failure);
-        if (known == null || known instanceof HttpException) {
+        if (!(known instanceof BodyException) && !isCancellation(known)) {
             log(request, failure);
         }
     }
@@ -49,13 +82,19 @@ public final class ErrorReplies {
         LOG.fault(request + " failed", failure);
     }
 
+    private static void warn(Request request, String kind, String problem) {
+        LOG.repeated(Level.WARNING, kind, request + " " + problem, null);
+    }
+
     /** The first exception in a chain of causes that has a reply of its own. Libraries and futures wrap them. */
     static @Nullable Throwable knownCause(Request request, Throwable failure) {
         Throwable cause = failure;
         for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++, cause = cause.getCause()) {
             if (cause instanceof HttpException
                     || cause instanceof BodyException
-                    || (isCancellation(cause) && request.cancellation().isCancelled())) {
+                    || cause instanceof LimitExceededException
+                    || cause instanceof TaskScope.TimeoutException
+                    || (isCancellation(cause) && (request.cancellation().isCancelled() || request.isOverdue()))) {
                 return cause;
             }
         }
@@ -67,6 +106,7 @@ public final class ErrorReplies {
         return cause instanceof CancellationException
                 || cause instanceof InterruptedException
                 || cause instanceof ClosedByInterruptException
+                || (cause instanceof SocketException && "Closed by interrupt".equals(cause.getMessage()))
                 || (cause != null && cause.getClass() == InterruptedIOException.class);
     }
 }

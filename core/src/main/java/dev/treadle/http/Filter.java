@@ -1,7 +1,7 @@
 package dev.treadle.http;
 
-import java.util.List;
-import java.util.Map;
+import dev.treadle.concurrent.Limit;
+import java.util.Objects;
 
 /** Runs around a handler: it can change the request, change the reply, or answer in the handler's place. */
 @FunctionalInterface
@@ -12,9 +12,31 @@ public interface Filter {
      */
     Response filter(Request request, Handler next) throws Exception;
 
-    /** Puts this filter in front of a handler. In front of a router, it can rewrite a request before it is matched. */
+    /**
+     * Puts this filter in front of a handler: one route's, or a router, whose requests it can rewrite before they are
+     * matched.
+     */
     default Handler around(Handler handler) {
-        Handler chain = new FilterChain(null, List.of(this), Map.of()).around(handler);
-        return request -> LocalCall.handle(request, chain);
+        return FilterChain.Filtered.of(this, Objects.requireNonNull(handler));
+    }
+
+    /**
+     * Lets a request through under a permit, which lasts until the reply's body has ended and the handler has really
+     * returned. A refusal is a 503. To an adaptive limit, a 5xx or a 429 is a failure.
+     */
+    static Filter limit(Limit limit) {
+        Objects.requireNonNull(limit);
+        return (request, next) -> LocalCall.handle(request, admitted -> {
+            Limit.Permit permit = limit.acquire();
+            admitted.onComplete(end -> {
+                if (end.status()
+                        .filter(status -> status.isServerError() || status == Status.TOO_MANY_REQUESTS)
+                        .isPresent()) {
+                    permit.fail();
+                }
+                permit.close();
+            });
+            return next.handle(admitted);
+        });
     }
 }

@@ -1,5 +1,6 @@
 package dev.treadle.http;
 
+import dev.treadle.concurrent.TaskScope;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -42,11 +43,18 @@ final class FilterChain {
     private record Link(FilterChain chain, @Nullable Filter filter, Handler next) implements Handler {
         @Override
         public Response handle(Request request) throws Exception {
+            Lifecycle exchange = request.lifecycle();
             Response response;
             try {
+                if (exchange != null) {
+                    exchange.request = request;
+                }
                 response = Objects.requireNonNull(
                         filter == null ? next.handle(request) : filter.filter(request, next),
                         "a handler or filter returned null");
+                if (exchange != null) {
+                    exchange.checkOnTime(response.status(), response.body());
+                }
             } catch (Throwable failure) {
                 if (ErrorReplies.isAbandoned(request, failure)) {
                     throw failure;
@@ -58,12 +66,34 @@ final class FilterChain {
             }
             return response.answering(request, chain);
         }
+
+        @Override
+        public RouteOptions options(Request request) {
+            return next.options(request);
+        }
+    }
+
+    /** See {@link Filter#around}. A router takes it apart, so that the route's exception mappers apply inside it. */
+    record Filtered(Filter filter, Handler handler, Handler linked) implements Handler {
+        static Handler of(Filter filter, Handler handler) {
+            return new Filtered(filter, handler, new FilterChain(null, List.of(filter), Map.of()).around(handler));
+        }
+
+        @Override
+        public Response handle(Request request) throws Exception {
+            return LocalCall.handle(request, linked);
+        }
+
+        @Override
+        public RouteOptions options(Request request) {
+            return handler.options(request);
+        }
     }
 
     Response replyTo(Request request, Throwable failure) {
         Throwable known = ErrorReplies.knownCause(request, failure);
         try {
-            Response mapped = map(request, failure, known != null);
+            Response mapped = map(request, unwrap(failure), known != null);
             if (mapped == null && known != null && !known.equals(failure)) {
                 mapped = map(request, known, true);
             }
@@ -77,6 +107,18 @@ final class FilterChain {
             return ErrorReplies.replyTo(request, second);
         }
         return ErrorReplies.replyTo(request, failure);
+    }
+
+    /** A subtask's failure is mapped as if the handler had thrown it, unless there is a mapper for the wrapper. */
+    private Throwable unwrap(Throwable failure) {
+        for (FilterChain chain = this; chain != null; chain = chain.parent) {
+            if (chain.mappers.containsKey(TaskScope.FailedException.class)) {
+                return failure;
+            }
+        }
+        return failure instanceof TaskScope.FailedException && failure.getCause() != null
+                ? unwrap(failure.getCause())
+                : failure;
     }
 
     /** The mapper for the nearest class wins, then the innermost. A catch-all does not take what has its own reply. */

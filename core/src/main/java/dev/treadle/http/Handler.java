@@ -1,6 +1,9 @@
 package dev.treadle.http;
 
-/** Answers a request. It runs on a virtual thread of its own, and may block. */
+import java.util.Objects;
+import java.util.concurrent.CompletionStage;
+
+/** Answers a request. It runs on a virtual thread of its own unless told otherwise, and may block. */
 @FunctionalInterface
 public interface Handler {
     /**
@@ -8,4 +11,27 @@ public interface Handler {
      * logged, and becomes a 500 that says nothing about it.
      */
     Response handle(Request request) throws Exception;
+
+    /**
+     * How this handler wants a request to be run. A server asks before it admits the request, so it must be quick. A
+     * class that wraps another handler should pass the question on.
+     */
+    default RouteOptions options(Request request) {
+        return RouteOptions.NONE;
+    }
+
+    /** Answers a request later. */
+    @FunctionalInterface
+    interface Async {
+        CompletionStage<Response> handle(Request request) throws Exception;
+    }
+
+    /**
+     * A handler for reactive code. Only the function runs on the route's pool or executor; the filters and the wait stay
+     * on the request's virtual thread, so they see the real reply and hold no other thread. If the request is cancelled,
+     * so is a {@code CompletableFuture} that nothing else depends on.
+     */
+    static Handler async(Async function) {
+        return new AsyncHandler(Objects.requireNonNull(function));
+    }
 }

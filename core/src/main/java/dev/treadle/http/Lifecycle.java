@@ -1,6 +1,12 @@
 package dev.treadle.http;
 
 import dev.treadle.concurrent.Cancellation;
+import dev.treadle.concurrent.Cancellation.Reason;
+import dev.treadle.concurrent.CancelledException;
+import dev.treadle.concurrent.Execution;
+import dev.treadle.concurrent.Registration;
+import dev.treadle.concurrent.Task;
+import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Log;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,29 +16,141 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cancellation signal and the completion hooks of one exchange.
+ * One exchange as a task: its options, its deadline and its completion hooks.
  *
  * @hidden
  */
-public class Lifecycle implements RequestContext {
+public class Lifecycle extends Task implements RequestContext {
     private static final Log LOG = new Log("dev.treadle.http");
 
-    private final Cancellation cancellation = new Cancellation();
+    /** As the innermost filter or handler has it. Other threads may see an earlier one. */
+    @Nullable
+    Request request;
 
-    // Guarded by this.
+    // Written under the monitor.
+    private RouteOptions options = RouteOptions.NONE;
+    private @Nullable Deadline deadline;
+    private @Nullable Registration interrupts;
     private @Nullable List<Consumer<Completion>> hooks;
-    private boolean complete;
+    private volatile boolean complete;
 
     // Written once, before complete is set.
     private @Nullable Status status;
     private long bodyBytes;
     private @Nullable Throwable failure;
 
-    protected Lifecycle() {}
+    private volatile boolean overdue;
+
+    private record Deadline(long from, long nanos, Registration alarm) {}
+
+    protected Lifecycle(@Nullable Task parent, Cancellation cancellation) {
+        super(parent, cancellation);
+    }
+
+    public final Request request() {
+        return Objects.requireNonNull(request);
+    }
+
+    protected final void receive(Request received) {
+        request = received;
+    }
 
     @Override
-    public final Cancellation cancellation() {
-        return cancellation;
+    protected final String description() {
+        Request seen = request;
+        return seen == null ? "a request" : seen.describeRoute();
+    }
+
+    /** The deadline of a route that has none of its own. */
+    protected long defaultDeadline() {
+        return Clock.NEVER;
+    }
+
+    /** Where a route runs that does not say; null for the request's own thread. */
+    protected @Nullable Execution defaultExecution() {
+        return null;
+    }
+
+    /** Called on the alarm's thread, after the signal has fired. */
+    protected void deadlinePassed() {}
+
+    /** Takes on more options, and brings the deadline up to date. */
+    protected final void adopt(RouteOptions more) {
+        RouteOptions merged = options.and(more);
+        long nanos = merged.deadline == RouteOptions.UNSET ? defaultDeadline() : merged.deadline;
+        if (merged.equals(options) && nanos == deadlineNanos()) {
+            return;
+        }
+        synchronized (this) {
+            if (complete) {
+                return;
+            }
+            options = merged;
+            if (nanos != deadlineNanos() && !overdue) {
+                moveDeadline(nanos);
+            }
+            if (merged.interrupts() && interrupts == null) {
+                interrupts = cancellation().interruptOnCancel();
+            }
+        }
+    }
+
+    private void moveDeadline(long nanos) {
+        long from = deadline == null ? Clock.exact() : deadline.from;
+        if (deadline != null) {
+            deadline.alarm.close();
+        }
+        deadline = nanos == Clock.NEVER
+                ? null
+                : new Deadline(from, nanos, setDeadline(Clock.plus(from, nanos), this::expire));
+    }
+
+    private void expire() {
+        overdue = true;
+        cancel(Reason.DEADLINE);
+        deadlinePassed();
+    }
+
+    protected final long deadlineNanos() {
+        Deadline current = deadline;
+        return current == null ? Clock.NEVER : current.nanos;
+    }
+
+    protected final boolean isOverdue() {
+        return overdue;
+    }
+
+    /** After the deadline, only an error may be the reply, which leaves filters and mappers free to word it. */
+    protected final void checkOnTime(Status chosen, Body body) {
+        if (overdue && !chosen.isServerError()) {
+            body.close();
+            throw new CancelledException(Reason.DEADLINE);
+        }
+    }
+
+    protected final boolean isExempt() {
+        return options.isExempt();
+    }
+
+    /** Where the handler's code runs; null for the request's own thread. */
+    final @Nullable Execution execution() {
+        return options.execution != null || options.isExempt() ? options.execution : defaultExecution();
+    }
+
+    /** Where the whole exchange runs; null for the request's own thread. */
+    protected final @Nullable Execution exchangeExecution() {
+        return options.returnsStage() ? null : execution();
+    }
+
+    /** Makes sure that the route's wish for an interrupt has no more effect on this thread. */
+    protected final void stopInterrupts() {
+        Registration registration = interrupts;
+        if (registration != null) {
+            registration.close();
+            if (cancellation().isCancelled()) {
+                Thread.interrupted();
+            }
+        }
     }
 
     @Override
@@ -50,7 +168,7 @@ public class Lifecycle implements RequestContext {
         run(hook);
     }
 
-    protected final synchronized boolean isComplete() {
+    protected final boolean isComplete() {
         return complete;
     }
 
@@ -67,15 +185,27 @@ public class Lifecycle implements RequestContext {
             complete = true;
             taken = hooks;
             hooks = null;
+            if (deadline != null) {
+                deadline.alarm.close();
+            }
         }
         if (taken != null) {
             taken.reversed().forEach(this::run);
         }
     }
 
+    /** Hooks are clean-up, which the cancellation must not cut short. */
     private void run(Consumer<Completion> hook) {
+        Completion completion = new Completion(Optional.ofNullable(status), bodyBytes, Optional.ofNullable(failure));
         try {
-            hook.accept(new Completion(Optional.ofNullable(status), bodyBytes, Optional.ofNullable(failure)));
+            if (cancellation().isCancelled()) {
+                Cancellation.<@Nullable Void, RuntimeException>shield(() -> {
+                    hook.accept(completion);
+                    return null;
+                });
+            } else {
+                hook.accept(completion);
+            }
         } catch (Throwable e) {
             LOG.fault("an onComplete hook failed", e);
         }

@@ -1,5 +1,6 @@
 package dev.treadle.http;
 
+import dev.treadle.concurrent.Registration;
 import dev.treadle.internal.base.BulkOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -14,17 +15,24 @@ final class LocalCall extends Lifecycle {
     private final AtomicLong written = new AtomicLong();
     private volatile @Nullable Throwable failure;
 
-    private LocalCall() {}
+    private LocalCall() {
+        super(current(), innerSignal());
+    }
 
     static Response handle(Request request, Handler handler) throws Exception {
         return request.hasContext() ? handler.handle(request) : new LocalCall().call(request, handler);
     }
 
     private Response call(Request request, Handler handler) throws Exception {
-        onComplete(_ -> request.body().close());
+        Registration link = followParent();
+        onComplete(_ -> {
+            link.close();
+            request.body().close();
+        });
+        receive(request.withContext(this));
         Response response;
         try {
-            response = handler.handle(request.withContext(this));
+            response = runAsChild(() -> answer(handler));
         } catch (Throwable e) {
             complete(null, 0, e);
             throw e;
@@ -37,6 +45,16 @@ final class LocalCall extends Lifecycle {
         onComplete(_ -> body.close());
         Runnable end = () -> complete(response.status(), written.get(), failure);
         return response.withBody(new WrittenBody(out -> copy(body, out), body.declared, body::trailers, end));
+    }
+
+    private Response answer(Handler handler) throws Exception {
+        try {
+            Response response = handler.handle(request());
+            checkOnTime(response.status(), response.body());
+            return response;
+        } finally {
+            stopInterrupts();
+        }
     }
 
     private void copy(Body body, OutputStream out) throws IOException {

@@ -1,6 +1,7 @@
 package dev.treadle.http;
 
 import dev.treadle.concurrent.Cancellation;
+import dev.treadle.concurrent.Task;
 import dev.treadle.internal.base.Ascii;
 import dev.treadle.internal.base.HeaderBlock;
 import dev.treadle.internal.base.Log;
@@ -99,6 +100,15 @@ public final class Request {
     public static Request received(
             String method, String target, String path, HeaderBlock headers, Body body, RequestContext context) {
         return new Request(method, target, path, Headers.wrap(headers), body, context, null, null);
+    }
+
+    /**
+     * The request that this thread works for, as its innermost filter or handler has it. It reaches the children of a
+     * {@link dev.treadle.concurrent.TaskScope}, and wherever else the {@link dev.treadle.concurrent.TaskContext} goes.
+     */
+    public static Optional<Request> current() {
+        Lifecycle exchange = Task.enclosing(Lifecycle.class);
+        return Optional.ofNullable(exchange == null ? null : exchange.request);
     }
 
     static String checkMethod(String method) {
@@ -260,7 +270,7 @@ public final class Request {
     }
 
     /**
-     * Fires when the reply is no longer wanted: at the end of a stop's grace period, or when the client disconnects. A
+     * Fires when the reply is no longer wanted: at its deadline, at the end of a stop's grace period, or when the client disconnects. A
      * disconnect cancels only GET, HEAD, OPTIONS, TRACE and replies that are already streaming, so that a POST is not
      * dropped between two side effects.
      */
@@ -270,7 +280,7 @@ public final class Request {
 
     /**
      * Runs a hook exactly once, when the exchange has ended in any way, its reply's body included; or at once, if it
-     * has ended. Hooks run on the request's thread, last added first. A request that is passed straight to a handler,
+     * has ended. Hooks run on the request's thread, last added first, shielded from its cancellation. A request that is passed straight to a handler,
      * with no server, router or {@link Filter#around} in between, has no exchange, and its hooks never run.
      */
     public void onComplete(Consumer<Completion> hook) {
@@ -283,6 +293,18 @@ public final class Request {
     public void onComplete(Runnable hook) {
         Objects.requireNonNull(hook);
         onComplete(_ -> hook.run());
+    }
+
+    /**
+     * Says that the reply will stay open for long, as an event stream does. From now on the exchange counts against the
+     * server's {@code maxStreams} and not its {@code maxRequests}, and only a route's own deadline applies.
+     *
+     * @throws dev.treadle.concurrent.LimitExceededException if too many streams are open
+     */
+    public void markLongLived() {
+        if (context != null) {
+            context.markLongLived();
+        }
     }
 
     public Request withMethod(String newMethod) {
@@ -335,9 +357,27 @@ public final class Request {
         return context != null;
     }
 
+    @Nullable
+    Lifecycle lifecycle() {
+        return context instanceof Lifecycle exchange ? exchange : null;
+    }
+
+    boolean isOverdue() {
+        return context instanceof Lifecycle exchange && exchange.isOverdue();
+    }
+
+    /** The method and the route's pattern, which many requests share. */
+    String describeRoute() {
+        return match == null ? toString() : loggableMethod() + " " + match.pattern;
+    }
+
+    private String loggableMethod() {
+        return method.length() <= 20 ? method : Log.quote(method);
+    }
+
     /** The method and path, safe for a log. The query is left out because it often holds secrets. */
     @Override
     public String toString() {
-        return (method.length() <= 20 ? method : Log.quote(method)) + " " + Log.quote(rawPath());
+        return loggableMethod() + " " + Log.quote(rawPath());
     }
 }

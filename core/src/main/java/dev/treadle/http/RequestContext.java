@@ -14,6 +14,8 @@ public interface RequestContext {
 
     void onComplete(Consumer<Completion> hook);
 
+    default void markLongLived() {}
+
     default Version version() {
         return Version.HTTP_1_1;
     }

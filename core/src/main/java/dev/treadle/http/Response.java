@@ -128,6 +128,11 @@ public final class Response {
         return deferral != null;
     }
 
+    /** Whether code has yet to run to produce it, because it is deferred or its body is streamed. */
+    public boolean isStreamed() {
+        return deferral != null || body instanceof StreamedBody;
+    }
+
     /** Fails for a deferred reply, whose status is not known yet. */
     public Response withStatus(Status newStatus) {
         if (deferral != null) {

@@ -24,6 +24,9 @@ public final class Router implements Handler {
     private final RouteTree tree = new RouteTree();
     private final FilterChain chain;
 
+    /** Whether any route may have options. If none can, a server's question needs no lookup. */
+    private boolean hasOptions;
+
     private record Entry(String method, String pattern, Handler handler) {}
 
     private record Mount(String prefix, Group group) {}
@@ -32,23 +35,24 @@ public final class Router implements Handler {
             List<Entry> entries,
             List<Mount> mounts,
             List<Filter> filters,
-            Map<Class<?>, ExceptionMapper<Throwable>> mappers) {}
+            Map<Class<?>, ExceptionMapper<Throwable>> mappers,
+            RouteOptions options) {}
 
     private Router(Group definition) {
         this.definition = definition;
         this.chain = new FilterChain(null, definition.filters, definition.mappers);
-        add("", definition, chain);
+        add("", definition, chain, definition.options);
     }
 
     public static Builder builder() {
         return new Builder();
     }
 
-    private void add(String prefix, Group group, FilterChain groupChain) {
+    private void add(String prefix, Group group, FilterChain groupChain, RouteOptions options) {
         for (Entry entry : group.entries) {
             boolean isIndex = entry.pattern.equals("/") && !prefix.isEmpty();
             PathPattern pattern = new PathPattern(isIndex ? prefix : prefix + entry.pattern);
-            Handler handler = groupChain.around(entry.handler);
+            Handler handler = link(entry.handler, groupChain, options);
             tree.add(new Route(entry.method, pattern, groupChain, handler));
             if (isIndex) {
                 tree.add(new Route(entry.method, new PathPattern(prefix + "/", prefix), groupChain, handler));
@@ -56,8 +60,37 @@ public final class Router implements Handler {
         }
         for (Mount mount : group.mounts) {
             Group inner = mount.group;
-            add(prefix + mount.prefix, inner, new FilterChain(groupChain, inner.filters, inner.mappers));
+            add(
+                    prefix + mount.prefix,
+                    inner,
+                    new FilterChain(groupChain, inner.filters, inner.mappers),
+                    options.and(inner.options));
         }
+    }
+
+    /** Puts a route's filters around its handler, and its options around those. */
+    private Handler link(Handler handler, FilterChain outer, RouteOptions options) {
+        if (handler instanceof FilterChain.Filtered filtered) {
+            return link(filtered.handler(), new FilterChain(outer, List.of(filtered.filter()), Map.of()), options);
+        }
+        if (handler instanceof RouteOptions.Configured configured) {
+            return link(configured.handler(), outer, options.and(configured.own()));
+        }
+        boolean plain = options.equals(RouteOptions.NONE);
+        hasOptions |= !plain || !handler.getClass().isSynthetic(); // A lambda cannot override a default method.
+        return plain ? outer.around(handler) : options.around(outer.around(handler));
+    }
+
+    @Override
+    public RouteOptions options(Request request) {
+        if (!hasOptions || request.path().equals("*")) {
+            return RouteOptions.NONE;
+        }
+        Route route = tree.find(request.method(), request.path());
+        if (route == null && tree.findAll(request.path()).isEmpty()) {
+            route = tree.find(RouteTree.FALLBACK, request.path());
+        }
+        return route == null ? definition.options : route.handler().options(request);
     }
 
     /** Failures come back as error replies. Only a request whose client has left can end in an exception. */
@@ -108,6 +141,8 @@ public final class Router implements Handler {
         private final List<Mount> mounts = new ArrayList<>();
         private final List<Filter> filters = new ArrayList<>();
         private final Map<Class<?>, ExceptionMapper<Throwable>> mappers = new HashMap<>();
+
+        private RouteOptions options = RouteOptions.NONE;
 
         private Builder() {}
 
@@ -166,10 +201,16 @@ public final class Router implements Handler {
             return this;
         }
 
+        /** Sets options for every route of this builder, on top of any set before. */
+        public Builder options(RouteOptions more) {
+            options = options.and(more);
+            return this;
+        }
+
         /**
          * Maps an exception and its subclasses to a reply. The mapper for the nearest class wins, then the innermost
          * group's. A mapper for a JDK class such as {@code Exception} does not get failures that have a reply of their
-         * own: an {@link HttpException}, a {@link BodyException} or a cancellation. A mapped exception is not logged.
+         * own: an {@link HttpException}, a {@link BodyException}, a limit's refusal, a timeout or a cancellation. A mapped exception is not logged.
          */
         public <E extends Throwable> Builder exception(Class<E> type, ExceptionMapper<? super E> mapper) {
             Objects.requireNonNull(mapper);
@@ -213,7 +254,8 @@ public final class Router implements Handler {
         }
 
         private Group snapshot() {
-            return new Group(List.copyOf(entries), List.copyOf(mounts), List.copyOf(filters), Map.copyOf(mappers));
+            return new Group(
+                    List.copyOf(entries), List.copyOf(mounts), List.copyOf(filters), Map.copyOf(mappers), options);
         }
 
         /** Fails if a pattern is malformed, or two routes match exactly the same requests. */

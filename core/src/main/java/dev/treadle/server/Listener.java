@@ -10,12 +10,14 @@ import org.jspecify.annotations.Nullable;
 
 /** An address for a server to listen on, with a handler of its own if it needs one. Immutable. */
 public final class Listener {
-    private final SocketAddress address;
+    private final @Nullable SocketAddress address;
     private final @Nullable Handler handler;
+    private final boolean platform;
 
-    private Listener(SocketAddress address, @Nullable Handler handler) {
+    private Listener(@Nullable SocketAddress address, @Nullable Handler handler, boolean platform) {
         this.address = address;
         this.handler = handler;
+        this.platform = platform;
     }
 
     /**
@@ -29,19 +31,34 @@ public final class Listener {
         if (port < 0 || port > 65535) {
             throw new IllegalArgumentException("port " + port + " is not between 0 and 65535");
         }
-        return new Listener(InetSocketAddress.createUnresolved(host.strip(), port), null);
+        return new Listener(InetSocketAddress.createUnresolved(host.strip(), port), null, false);
     }
 
     /** A Unix domain socket. One that a dead process left at the path is replaced, and a stop removes it. */
     public static Listener unix(Path path) {
-        return new Listener(UnixDomainSocketAddress.of(path), null);
+        return new Listener(UnixDomainSocketAddress.of(path), null, false);
+    }
+
+    /** No socket and no address: only {@link Server#connect} reaches it. */
+    public static Listener inMemory() {
+        return new Listener(null, null, false);
     }
 
     /** This listener, served by a handler other than the server's. */
     public Listener withHandler(Handler own) {
-        return new Listener(address, Objects.requireNonNull(own));
+        return new Listener(address, Objects.requireNonNull(own), platform);
     }
 
+    /**
+     * This listener, with a selector and 32 request threads of its own, all platform threads, and outside the server's
+     * bounds. It answers when every carrier is stuck, which suits health probes and diagnosis.
+     */
+    public Listener onPlatformThreads() {
+        return new Listener(address, handler, true);
+    }
+
+    /** Null for one in memory. */
+    @Nullable
     SocketAddress address() {
         return address;
     }
@@ -49,5 +66,14 @@ public final class Listener {
     @Nullable
     Handler handler() {
         return handler;
+    }
+
+    boolean isOnPlatformThreads() {
+        return platform;
+    }
+
+    @Override
+    public String toString() {
+        return address == null ? "memory" : ListenSocket.describe(address);
     }
 }

@@ -1,11 +1,19 @@
 package dev.treadle.server;
 
+import dev.treadle.concurrent.Limit;
+import dev.treadle.concurrent.PinReport;
+import dev.treadle.concurrent.Task;
+import dev.treadle.internal.base.Settings;
+import dev.treadle.internal.exchange.Bounds;
 import dev.treadle.internal.exchange.OpenConnections;
+import dev.treadle.internal.exchange.ServerExchange;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A running server. It keeps the JVM alive until it is stopped, and stops gracefully when the JVM is told to exit.
@@ -21,8 +29,18 @@ public final class Server implements AutoCloseable {
     private final OpenConnections connections;
     private final List<SocketAddress> addresses;
     private final long grace;
+    private final Bounds bounds;
+    private final @Nullable PinReport pins;
 
-    Server(Supervisor supervisor, OpenConnections connections, List<SocketAddress> addresses, long grace) {
+    Server(
+            Supervisor supervisor,
+            OpenConnections connections,
+            List<SocketAddress> addresses,
+            long grace,
+            Bounds bounds,
+            @Nullable PinReport pins) {
+        this.bounds = bounds;
+        this.pins = pins;
         this.supervisor = supervisor;
         this.connections = connections;
         this.addresses = List.copyOf(addresses);
@@ -33,7 +51,7 @@ public final class Server implements AutoCloseable {
         return new ServerBuilder();
     }
 
-    /** Where each listener is bound: the one from {@code host} and {@code port} first, then the others in order. */
+    /** Where each socket is bound: the one from {@code host} and {@code port} first, then the others in order. */
     public List<SocketAddress> addresses() {
         return addresses;
     }
@@ -71,30 +89,62 @@ public final class Server implements AutoCloseable {
         return connections.size();
     }
 
+    /** The bound on requests in flight, to read its counts or to resize it. */
+    public Limit requests() {
+        return bounds.requests();
+    }
+
+    /** The bound on {@linkplain dev.treadle.http.Request#markLongLived long-lived} replies. */
+    public Limit streams() {
+        return bounds.streams();
+    }
+
+    /** How much of {@link ServerBuilder#maxBufferedBytes} is in use. */
+    public long bufferedBytes() {
+        return bounds.bufferedBytes();
+    }
+
+    /** The places in this process where virtual threads were pinned. Empty without {@link ServerBuilder#reportPins}. */
+    public List<PinReport.Site> pins() {
+        return pins == null ? List.of() : pins.sites();
+    }
+
+    /** Opens a connection with no socket: to the first {@linkplain Listener#inMemory listener in memory}, or the first. */
+    public LocalConnection connect() throws IOException {
+        return supervisor.localEntrance().connect();
+    }
+
     /** Waits until the server has stopped. */
     public void await() throws InterruptedException {
         supervisor.awaitStop();
     }
 
-    /** Begins the stop that {@link #close} describes, and returns at once. This is the one to call from a handler. */
+    /** Begins the stop that {@link #close} describes, and returns at once. */
     public void shutdown() {
         supervisor.requestStop(0, grace);
     }
 
     /** {@link #close} with a grace period of its own. It can shorten a stop that is under way. */
     public void stop(Duration stopGrace) {
-        supervisor.requestStop(0, ServerBuilder.nanos("stopGrace", stopGrace, 0));
-        supervisor.awaitStopUninterruptibly();
+        supervisor.requestStop(0, Settings.notNegative("stopGrace", stopGrace));
+        awaitStopUnlessServing();
     }
 
     /**
      * Stops accepting, closes idle connections, and waits for running requests. Those that outlast the grace period are
      * cancelled, and have one more second to end before their connections are reset. An interrupt ends the grace
-     * period.
+     * period. Called by one of this server's own requests, it does not wait, since it would be waiting for itself.
      */
     @Override
     public void close() {
         shutdown();
-        supervisor.awaitStopUninterruptibly();
+        awaitStopUnlessServing();
+    }
+
+    private void awaitStopUnlessServing() {
+        ServerExchange exchange = Task.enclosing(ServerExchange.class);
+        if (exchange == null || !exchange.isAmong(connections)) {
+            supervisor.awaitStopUninterruptibly();
+        }
     }
 }

@@ -1,8 +1,17 @@
 package dev.treadle.server;
 
+import dev.treadle.concurrent.Execution;
+import dev.treadle.concurrent.Limit;
+import dev.treadle.concurrent.PinReport;
+import dev.treadle.concurrent.Roots;
+import dev.treadle.concurrent.Watchdog;
 import dev.treadle.http.Handler;
+import dev.treadle.internal.base.Clock;
+import dev.treadle.internal.base.Settings;
 import dev.treadle.internal.codec.http1.HeadLimits;
+import dev.treadle.internal.exchange.Bounds;
 import dev.treadle.internal.exchange.OpenConnections;
+import dev.treadle.internal.exchange.RequestThreads;
 import dev.treadle.internal.exchange.ServerSettings;
 import dev.treadle.internal.exchange.Service;
 import java.io.IOException;
@@ -13,7 +22,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.StringJoiner;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** The settings of a server. Every limit is on by default, and a refusal names the method here that sets it. */
@@ -38,6 +46,15 @@ public final class ServerBuilder {
     private long idleTimeout = 620 * SECOND;
     private long maxDiscardBytes = 16 * MIB;
     private long discardTimeout = 5 * SECOND;
+    private int maxRequests = fitting(10_000, 64 * KIB);
+    private int maxQueuedRequests = maxRequests;
+    private long queueTimeout = 5 * SECOND;
+    private int maxStreams = fitting(100_000, 16 * KIB);
+    private long maxBufferedBytes = Runtime.getRuntime().maxMemory() / 4;
+    private long deadline = Clock.NEVER;
+    private @Nullable Execution execution;
+    private Duration watchdog = Duration.ofSeconds(2);
+    private @Nullable Duration pinThreshold;
     private long stopGrace = 25 * SECOND;
     private long exitDelay = 2 * SECOND;
     private boolean stopOnExit = true;
@@ -70,43 +87,43 @@ public final class ServerBuilder {
 
     /** The longest request line, or 414. The default is 32 KiB. */
     public ServerBuilder maxRequestLineBytes(int bytes) {
-        maxRequestLineBytes = (int) check("maxRequestLineBytes", bytes, 16, 256 * MIB);
+        maxRequestLineBytes = (int) Settings.between("maxRequestLineBytes", bytes, 16, 256 * MIB);
         return this;
     }
 
     /** The largest request line and headers together, and the largest trailers, or 431. The default is 128 KiB. */
     public ServerBuilder maxHeadBytes(int bytes) {
-        maxHeadBytes = (int) check("maxHeadBytes", bytes, 32, 256 * MIB);
+        maxHeadBytes = (int) Settings.between("maxHeadBytes", bytes, 32, 256 * MIB);
         return this;
     }
 
     /** The most headers, and the most trailers, or 431. The default is 500. */
     public ServerBuilder maxHeaderCount(int count) {
-        maxHeaderCount = (int) check("maxHeaderCount", count, 1, Integer.MAX_VALUE);
+        maxHeaderCount = (int) Settings.between("maxHeaderCount", count, 1, Integer.MAX_VALUE);
         return this;
     }
 
     /** The largest body that {@code bytes()} and {@code text()} read, or 413. Streams have no cap. The default is 64 MiB. */
     public ServerBuilder maxBodyBytes(long bytes) {
-        maxBodyBytes = (int) check("maxBodyBytes", bytes, 0, Integer.MAX_VALUE - 8);
+        maxBodyBytes = (int) Settings.between("maxBodyBytes", bytes, 0, Integer.MAX_VALUE - 8);
         return this;
     }
 
     /** The time from the first byte of a request to the end of its head, or 408. The default is 30 s. */
     public ServerBuilder headTimeout(Duration timeout) {
-        headTimeout = nanos("headTimeout", timeout, 1);
+        headTimeout = Settings.positive("headTimeout", timeout);
         return this;
     }
 
     /** How long a read of the request's body waits with no progress, or 408. The default is 60 s. */
     public ServerBuilder readTimeout(Duration timeout) {
-        readTimeout = nanos("readTimeout", timeout, 1);
+        readTimeout = Settings.positive("readTimeout", timeout);
         return this;
     }
 
     /** How long a write of the reply waits with no progress before the connection is reset. The default is 60 s. */
     public ServerBuilder writeTimeout(Duration timeout) {
-        writeTimeout = nanos("writeTimeout", timeout, 1);
+        writeTimeout = Settings.positive("writeTimeout", timeout);
         return this;
     }
 
@@ -115,7 +132,7 @@ public final class ServerBuilder {
      * {@link #readTimeout} behind gets 408. The default is 240; 0 turns the check off.
      */
     public ServerBuilder minBodyBytesPerSecond(long rate) {
-        minBodyBytesPerSecond = check("minBodyBytesPerSecond", rate, 0, Long.MAX_VALUE);
+        minBodyBytesPerSecond = Settings.between("minBodyBytesPerSecond", rate, 0, Long.MAX_VALUE);
         return this;
     }
 
@@ -124,25 +141,90 @@ public final class ServerBuilder {
      * close first and never send a request into a closing connection.
      */
     public ServerBuilder idleTimeout(Duration timeout) {
-        idleTimeout = nanos("idleTimeout", timeout, 1);
+        idleTimeout = Settings.positive("idleTimeout", timeout);
         return this;
     }
 
     /** How much of an unread body is skipped after a reply, to keep the connection. The default is 16 MiB. */
     public ServerBuilder maxDiscardBytes(long bytes) {
-        maxDiscardBytes = check("maxDiscardBytes", bytes, 0, Long.MAX_VALUE);
+        maxDiscardBytes = Settings.between("maxDiscardBytes", bytes, 0, Long.MAX_VALUE);
         return this;
     }
 
     /** How long an unread body is skipped after a reply. The default is 5 s. */
     public ServerBuilder discardTimeout(Duration timeout) {
-        discardTimeout = nanos("discardTimeout", timeout, 0);
+        discardTimeout = Settings.notNegative("discardTimeout", timeout);
+        return this;
+    }
+
+    /** How many requests run at once. The default is 10,000, or one for each 64 KiB of a smaller heap. */
+    public ServerBuilder maxRequests(int count) {
+        maxRequests = Settings.atLeast("maxRequests", count, 1);
+        return this;
+    }
+
+    /** How many more wait their turn, before the next gets 503. The default is that of {@link #maxRequests}. */
+    public ServerBuilder maxQueuedRequests(int count) {
+        maxQueuedRequests = Settings.atLeast("maxQueuedRequests", count, 0);
+        return this;
+    }
+
+    /** How long a request waits for its turn, or its body for buffer space, before it gets 503. The default is 5 s. */
+    public ServerBuilder queueTimeout(Duration timeout) {
+        queueTimeout = Settings.notNegative("queueTimeout", timeout);
+        return this;
+    }
+
+    /**
+     * How many {@linkplain dev.treadle.http.Request#markLongLived long-lived} replies are open at once, apart from the
+     * requests, or 503. The default is 100,000, or one for each 16 KiB of a smaller heap.
+     */
+    public ServerBuilder maxStreams(int count) {
+        maxStreams = Settings.atLeast("maxStreams", count, 1);
+        return this;
+    }
+
+    /**
+     * How much of what clients send is in memory at once, beyond 16 KiB each: three quarters for bodies that are read
+     * whole, and the rest for input that is not consumed yet. The default is a quarter of the heap.
+     */
+    public ServerBuilder maxBufferedBytes(long bytes) {
+        maxBufferedBytes = Settings.between("maxBufferedBytes", bytes, 64 * KIB, Long.MAX_VALUE / 2);
+        return this;
+    }
+
+    /**
+     * The time from the end of a request's head to the end of its reply. Then the request is cancelled, and answered
+     * with 504 whatever its handler is doing. By default there is none.
+     */
+    public ServerBuilder deadline(Duration time) {
+        deadline = Settings.positive("deadline", time);
+        return this;
+    }
+
+    /** Where filters and handlers run, unless their route says otherwise. The default is a virtual thread for each. */
+    public ServerBuilder execution(Execution model) {
+        execution = model.equals(Execution.virtual()) ? null : model;
+        return this;
+    }
+
+    /** How long every carrier may be held before the {@link Watchdog} logs why. The default is 2 s; zero turns it off. */
+    public ServerBuilder watchdog(Duration patience) {
+        Settings.notNegative("watchdog", patience);
+        watchdog = patience;
+        return this;
+    }
+
+    /** Turns on a {@link PinReport} of the pins that last at least this long. It is off because it slows the launch. */
+    public ServerBuilder reportPins(Duration threshold) {
+        Settings.notNegative("reportPins", threshold);
+        pinThreshold = threshold;
         return this;
     }
 
     /** How long a stop waits for running requests before it cancels them. The default is 25 s. */
     public ServerBuilder stopGrace(Duration grace) {
-        stopGrace = nanos("stopGrace", grace, 0);
+        stopGrace = Settings.notNegative("stopGrace", grace);
         return this;
     }
 
@@ -151,7 +233,7 @@ public final class ServerBuilder {
      * balancer has time to notice. The default is 2 s.
      */
     public ServerBuilder exitDelay(Duration delay) {
-        exitDelay = nanos("exitDelay", delay, 0);
+        exitDelay = Settings.notNegative("exitDelay", delay);
         return this;
     }
 
@@ -172,31 +254,67 @@ public final class ServerBuilder {
             all.addFirst(Listener.tcp(host == null ? "127.0.0.1" : host, port == null ? 8080 : port));
         }
         OpenConnections connections = new OpenConnections();
+        Bounds bounds = bounds();
         List<Service> services = new ArrayList<>();
         for (Listener listener : all) {
-            services.add(service(listener, connections));
+            services.add(service(listener, bounds, connections));
         }
         Supervisor supervisor = new Supervisor(connections, exitDelay, stopGrace);
         try {
+            List<Entrance> entrances = new ArrayList<>();
             List<SocketAddress> addresses = new ArrayList<>();
-            for (Listener listener : all) {
-                addresses.add(supervisor.bind(listener.address()));
+            for (int i = 0; i < all.size(); i++) {
+                entrances.add(supervisor.open(services.get(i)));
+                SocketAddress address = all.get(i).address();
+                if (address != null) {
+                    addresses.add(entrances.getLast().bind(address));
+                }
             }
-            supervisor.serve(services); // Only now, so that a start that fails has run no request.
+            PinReport pins = watch(supervisor, connections);
+            for (Entrance entrance : entrances) {
+                entrance.startAccepting(); // Only now, so that a start that fails has run no request.
+            }
             supervisor.start(announcement(addresses, host == null && all.size() > listeners.size()), stopOnExit);
-            return new Server(supervisor, connections, addresses, stopGrace);
-        } catch (IOException | RuntimeException e) {
+            return new Server(supervisor, connections, addresses, stopGrace, bounds, pins);
+        } catch (Throwable e) {
             supervisor.requestStop(0, 0);
             supervisor.stop();
             throw e;
         }
     }
 
-    private Service service(Listener listener, OpenConnections connections) {
+    private @Nullable PinReport watch(Supervisor supervisor, OpenConnections connections) {
+        supervisor.hold(Roots.add(connections));
+        if (watchdog.isPositive()) {
+            supervisor.hold(Watchdog.start(watchdog));
+        }
+        if (pinThreshold == null) {
+            return null;
+        }
+        PinReport pins = PinReport.start(pinThreshold);
+        supervisor.hold(pins::close);
+        return pins;
+    }
+
+    private Bounds bounds() {
+        Limit requests = Limit.builder("requests")
+                .settingNames("maxRequests", "maxQueuedRequests", "queueTimeout")
+                .concurrency(maxRequests)
+                .queue(maxQueuedRequests)
+                .maxWait(Duration.ofNanos(queueTimeout))
+                .build();
+        Limit streams = Limit.builder("streams")
+                .settingNames("maxStreams", "queue", "maxWait")
+                .concurrency(maxStreams)
+                .queue(0)
+                .build();
+        return Bounds.of(requests, streams, maxBufferedBytes, queueTimeout);
+    }
+
+    private Service service(Listener listener, Bounds bounds, OpenConnections connections) {
         Handler app = listener.handler() == null ? handler : listener.handler();
         if (app == null) {
-            throw new IllegalStateException(
-                    "no handler for " + ListenSocket.describe(listener.address()) + ": call handler(...)");
+            throw new IllegalStateException("no handler for " + listener + ": call handler(...)");
         }
         ServerSettings settings = new ServerSettings(
                 new HeadLimits(Math.min(maxRequestLineBytes, maxHeadBytes), maxHeadBytes, maxHeaderCount),
@@ -207,33 +325,25 @@ public final class ServerBuilder {
                 minBodyBytesPerSecond,
                 idleTimeout,
                 maxDiscardBytes,
-                discardTimeout);
-        ClassLoader loader = Thread.currentThread().getContextClassLoader();
-        return new Service(app, settings, connections, loader == null ? ClassLoader.getSystemClassLoader() : loader);
+                discardTimeout,
+                deadline,
+                execution);
+        ClassLoader loader = Objects.requireNonNullElse(
+                Thread.currentThread().getContextClassLoader(), ClassLoader.getSystemClassLoader());
+        return new Service(
+                app, settings, bounds, connections, new RequestThreads(loader, listener.isOnPlatformThreads()));
+    }
+
+    /** A default count, or as many as have this much heap each. */
+    private static int fitting(int count, int heapEach) {
+        return Math.clamp(Runtime.getRuntime().maxMemory() / heapEach, 1, count);
     }
 
     private static String announcement(List<SocketAddress> addresses, boolean defaultHost) {
-        StringJoiner line = new StringJoiner(", ", "listening on ", "");
+        StringJoiner line = new StringJoiner(", ", "listening on ", "").setEmptyValue("listening in memory");
         for (SocketAddress address : addresses) {
             line.add((address instanceof InetSocketAddress ? "http://" : "") + ListenSocket.describe(address));
         }
         return defaultHost ? line + " (loopback only; set host to 0.0.0.0 to serve other machines)" : line.toString();
-    }
-
-    private static long check(String setting, long value, long min, long max) {
-        if (value < min || value > max) {
-            throw new IllegalArgumentException(
-                    setting + " is " + value + ", but must be " + (value < min ? "at least " + min : "at most " + max));
-        }
-        return value;
-    }
-
-    static long nanos(String setting, Duration value, long min) {
-        long nanos = TimeUnit.NANOSECONDS.convert(value);
-        if (nanos < min) {
-            throw new IllegalArgumentException(
-                    setting + " is " + value + ", but must " + (min > 0 ? "be positive" : "not be negative"));
-        }
-        return nanos;
     }
 }

@@ -1,16 +1,12 @@
 package dev.treadle.server;
 
+import dev.treadle.concurrent.Registration;
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Log;
 import dev.treadle.internal.exchange.OpenConnections;
 import dev.treadle.internal.exchange.Service;
-import dev.treadle.internal.http1.ServerConnection;
-import dev.treadle.internal.net.Acceptor;
-import dev.treadle.internal.net.Connection;
-import dev.treadle.internal.net.Engine;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
-import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -27,10 +23,9 @@ final class Supervisor {
     /** How long cancelled handlers get to answer and clean up. */
     private static final long UNWIND_NANOS = 1_000_000_000;
 
-    private final Engine engine;
     private final OpenConnections connections;
-    private final List<ListenSocket> sockets = new ArrayList<>();
-    private final List<Acceptor> acceptors = new ArrayList<>();
+    private final List<Entrance> entrances = new ArrayList<>();
+    private final List<Registration> registrations = new ArrayList<>();
     private final CountDownLatch stopped = new CountDownLatch(1);
     private final Thread thread;
     private final Thread exitHook;
@@ -41,21 +36,8 @@ final class Supervisor {
 
     private String announcement = "";
 
-    private record Admission(Service service) implements Acceptor.Sink {
-        @Override
-        public void accepted(Connection connection) {
-            ServerConnection.start(service, connection);
-        }
-
-        @Override
-        public void makeRoom() {
-            service.connections().evictOldest();
-        }
-    }
-
-    Supervisor(OpenConnections connections, long exitDelay, long grace) throws IOException {
+    Supervisor(OpenConnections connections, long exitDelay, long grace) {
         this.connections = connections;
-        this.engine = Engine.acquire();
         Thread.Builder threads = Thread.ofPlatform().daemon(false).inheritInheritableThreadLocals(false);
         thread = threads.name("treadle-server").unstarted(this::run);
         exitHook = threads.name("treadle-exit").unstarted(() -> {
@@ -65,19 +47,19 @@ final class Supervisor {
         });
     }
 
-    /** Binds one more listener, and returns its address. */
-    SocketAddress bind(SocketAddress address) throws IOException {
-        sockets.add(ListenSocket.bind(address));
-        return sockets.getLast().address();
+    /** Adds a way in to a service, which the stop closes. */
+    Entrance open(Service service) throws IOException {
+        entrances.add(new Entrance(service));
+        return entrances.getLast();
     }
 
-    /** Starts to accept on each listener, for the service at the same index. */
-    void serve(List<Service> services) throws IOException {
-        for (int i = 0; i < sockets.size(); i++) {
-            Service service = services.get(i);
-            long writeTimeout = service.settings().writeTimeout();
-            acceptors.add(new Acceptor(engine, sockets.get(i).channel(), writeTimeout, new Admission(service)));
-        }
+    Entrance localEntrance() {
+        return entrances.stream().filter(Entrance::isInMemory).findFirst().orElse(entrances.getFirst());
+    }
+
+    /** Takes something to close at the end of the stop. */
+    void hold(Registration registration) {
+        registrations.add(registration);
     }
 
     void start(String line, boolean stopOnExit) {
@@ -130,7 +112,7 @@ final class Supervisor {
     /** Also undoes a start that failed half-way. */
     void stop() {
         try {
-            closeListeners();
+            entrances.forEach(Entrance::close);
             connections.stop();
             if (!awaitNoConnections(() -> cancelAt)) {
                 connections.cancel();
@@ -144,25 +126,10 @@ final class Supervisor {
                 }
             }
         } finally {
-            engine.release();
+            entrances.forEach(Entrance::release);
+            registrations.forEach(Registration::close);
             removeExitHook();
             stopped.countDown();
-        }
-    }
-
-    private void closeListeners() {
-        for (int i = 0; i < sockets.size(); i++) {
-            try {
-                // First, while the socket still answers: after that, a successor may have put its own file there.
-                sockets.get(i).unlink();
-            } catch (IOException e) {
-                LOG.fault("removing a socket file failed", e);
-            }
-            if (i < acceptors.size()) {
-                acceptors.get(i).close();
-            } else {
-                sockets.get(i).closeUnused();
-            }
         }
     }
 

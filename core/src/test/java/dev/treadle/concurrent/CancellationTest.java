@@ -129,9 +129,9 @@ class CancellationTest {
     void anUntimedParkEndsWithTheSignalAndNeverStartsAfterIt() throws Exception {
         FutureTask<Boolean> parker = new FutureTask<>(() -> {
             while (!signal.isCancelled()) {
-                signal.park(this, Long.MAX_VALUE);
+                signal.park("the signal", Long.MAX_VALUE);
             }
-            signal.park(this, Long.MAX_VALUE);
+            signal.park("the signal", Long.MAX_VALUE);
             return true;
         });
         startAndAwaitParking(parker);

@@ -35,7 +35,7 @@ enum PinExpectation {
 
     void verify(List<Pin> pins) {
         if (this == NONE && !pins.isEmpty()) {
-            throw PinReport.of(pins);
+            throw PinFailure.of(pins);
         }
         if (this == SOME && pins.isEmpty()) {
             throw new AssertionError("no virtual thread was pinned (@ShouldPin)");

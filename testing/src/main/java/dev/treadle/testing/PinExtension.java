@@ -29,7 +29,7 @@ final class PinExtension implements BeforeTestExecutionCallback, InvocationInter
                 expectation.verify(pins);
             } else if (expectation == PinExpectation.NONE && !pins.isEmpty()) {
                 // A pin may be why the test timed out.
-                ownFailure.addSuppressed(PinReport.of(pins));
+                ownFailure.addSuppressed(PinFailure.of(pins));
             }
         }
     }

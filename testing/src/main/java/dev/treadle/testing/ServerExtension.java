@@ -114,15 +114,15 @@ public final class ServerExtension
 
     private synchronized void enter(ExtensionContext context) throws IOException {
         if (running == null) {
-            ServerBuilder builder = Server.builder()
-                    .port(0)
-                    .handler(handler)
-                    .stopGrace(STOP_GRACE)
-                    .stopOnExit(false);
+            ServerBuilder builder = builderForTests(handler).port(0);
             customizer.accept(builder);
             running = builder.start();
         }
         users.add(context.getUniqueId());
+    }
+
+    static ServerBuilder builderForTests(Handler handler) {
+        return Server.builder().handler(handler).stopGrace(STOP_GRACE).stopOnExit(false);
     }
 
     private synchronized void leave(ExtensionContext context) {

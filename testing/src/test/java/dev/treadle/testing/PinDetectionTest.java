@@ -75,7 +75,7 @@ final class PinDetectionTest {
 
     @Test
     @ShouldPin
-    void aPinOnAChildThreadCounts() throws InterruptedException {
+    void aPinInAChildOfAScopeCounts() throws InterruptedException {
         Thread.startVirtualThread(Pins::forOneMillisecond).join();
     }
 

@@ -20,6 +20,9 @@ public abstract class IncomingBody extends BulkInputStream {
     /** The error for a body of at least {@code size} bytes, which is more than {@link #maxBytes}. */
     protected abstract IOException tooLarge(long size);
 
+    /** Called before the array for the whole body is made, or grows, to this size. It can wait, or refuse. */
+    protected abstract void makeRoom(int size) throws IOException;
+
     /** Reads the whole body. Memory follows what has arrived, since a declared length costs the peer nothing. */
     public final byte[] readWithinLimit() throws IOException {
         long declared = length();
@@ -27,12 +30,12 @@ public abstract class IncomingBody extends BulkInputStream {
             throw tooLarge(declared);
         }
         int most = declared < 0 ? maxBytes() : (int) declared;
-        byte[] bytes = new byte[Math.min(most, Math.max(available(), FIRST_BYTES))];
+        byte[] bytes = resize(new byte[0], Math.min(most, Math.max(available(), FIRST_BYTES)));
         int size = 0;
         while (size < most) {
             if (size == bytes.length) {
                 // Growing fourfold copies a third of the body in all, where doubling would copy all of it.
-                bytes = Arrays.copyOf(bytes, (int) Math.min(most, size * (declared < 0 ? 2L : 4L)));
+                bytes = resize(bytes, (int) Math.min(most, size * (declared < 0 ? 2L : 4L)));
             }
             int count = readSome(bytes, size, bytes.length - size);
             if (count < 0) {
@@ -44,5 +47,10 @@ public abstract class IncomingBody extends BulkInputStream {
             throw tooLarge(size + 1L);
         }
         return bytes;
+    }
+
+    private byte[] resize(byte[] bytes, int size) throws IOException {
+        makeRoom(size);
+        return Arrays.copyOf(bytes, size);
     }
 }

@@ -58,6 +58,16 @@ public final class Log implements System.Logger {
         repeated(Level.ERROR, thrown.getClass().getName() + (trace.length > 0 ? trace[0] : ""), message, thrown);
     }
 
+    /** {@link #fault} for a thread that must not die, even if there is no memory to log with. */
+    @SuppressWarnings("EmptyCatch")
+    public void survive(String message, Throwable thrown) {
+        try {
+            fault(message, thrown);
+        } catch (Throwable _) {
+            // Nothing is left to report it with.
+        }
+    }
+
     /** Logs unless {@code kind} has had its share of lines lately. The next line says how many were dropped. */
     public void repeated(Level level, String kind, String message, @Nullable Throwable thrown) {
         if (!isLoggable(level)) {

@@ -1,14 +1,17 @@
 package dev.treadle.internal.exchange;
 
+import dev.treadle.concurrent.Roots;
+import dev.treadle.concurrent.Task;
 import dev.treadle.internal.base.Clock;
 import java.util.Comparator;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The connections of one server, and how far its stop has come. One stays here until its last handler has ended. */
-public final class OpenConnections {
+public final class OpenConnections implements Roots.Source {
     /** A connection younger or more recently used than this is probably about to carry a request. */
     private static final long MIN_IDLE_TO_EVICT = 1_000_000_000;
 
@@ -16,6 +19,9 @@ public final class OpenConnections {
     public interface Member {
         /** When it last finished a request, or {@link Clock#NEVER} while it has one. */
         long idleSince();
+
+        /** Gives the exchanges that it is serving. */
+        void forEachExchange(Consumer<Task> action);
 
         /** Closes it if it is idle. */
         void evict();
@@ -43,6 +49,11 @@ public final class OpenConnections {
         if (stopper != null && members.isEmpty()) {
             LockSupport.unpark(stopper);
         }
+    }
+
+    @Override
+    public void forEachRoot(Consumer<Task> action) {
+        members.forEach(member -> member.forEachExchange(action));
     }
 
     public int size() {

@@ -1,5 +1,7 @@
 package dev.treadle.internal.exchange;
 
+import dev.treadle.concurrent.Cancellation.Reason;
+import dev.treadle.concurrent.CancelledException;
 import dev.treadle.http.Body;
 import dev.treadle.http.Headers;
 import dev.treadle.http.Response;
@@ -13,6 +15,7 @@ import dev.treadle.internal.base.Log;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +57,7 @@ public abstract class Reply {
     private long written;
     private long dropped;
     private boolean refusedContent;
+    private volatile boolean preempted;
     private @Nullable ByteBuilder gathered;
 
     protected Reply(boolean headRequest) {
@@ -78,6 +82,13 @@ public abstract class Reply {
 
     /** Sends what is queued, then the last of the content, then the end. */
     protected abstract void writeEnd(byte[] bytes, int count, HeaderBlock trailers) throws IOException;
+
+    /** Sends a whole reply without ever waiting, and without the handler's thread, which may not come back for long. */
+    protected abstract void writeInstead(Status code, HeaderBlock fields, long declared, byte[] content)
+            throws IOException;
+
+    /** Tells the peer at once that the reply is cut short. It takes no lock, and ends a write that waits. */
+    protected abstract void cut();
 
     /** Whether the peer can no longer be written to. */
     protected abstract boolean isDisconnected();
@@ -153,6 +164,35 @@ public abstract class Reply {
         state = State.ENDED;
     }
 
+    /** Answers in place of a handler that is still running, or cuts short what that has begun to send. */
+    final synchronized void preempt(Supplier<Response> answer) {
+        if (state == State.ENDED || state == State.DROPPED) {
+            return;
+        }
+        try {
+            if (retract()) {
+                Response response = answer.get();
+                byte[] bytes = response.body().bytes();
+                choose(response.status(), response.headers().block(), bytes.length);
+                state = State.ABORTED;
+                writeInstead(status, headers, length, hasContent() ? bytes : NO_BYTES);
+                written = hasContent() ? bytes.length : 0;
+                state = State.ENDED;
+            }
+        } catch (IOException _) {
+            // The peer has gone, or is not reading.
+        } finally {
+            preempted = true;
+            if (state != State.ENDED) {
+                cut();
+            }
+        }
+    }
+
+    final boolean isPreempted() {
+        return preempted;
+    }
+
     private synchronized void sendFile(Status code, HeaderBlock fields, FileRegion file) throws IOException {
         if (file.length() <= BUFFER_BYTES && !headRequest) {
             sendWhole(code, fields, file.readAll());
@@ -189,6 +229,9 @@ public abstract class Reply {
     }
 
     private void choose(Status code, HeaderBlock fields, long bodyLength) throws IOException {
+        if (preempted) {
+            throw new CancelledException(Reason.DEADLINE);
+        }
         if (state == State.ABORTED || state == State.DROPPED) {
             throw new IOException("the reply was aborted");
         }
@@ -297,6 +340,9 @@ public abstract class Reply {
 
     /** Ends a started reply. It does nothing to one that has ended. */
     final synchronized void end(Headers trailers) throws IOException {
+        if (preempted) {
+            throw new CancelledException(Reason.DEADLINE);
+        }
         switch (state) {
             case NEW -> throw new IllegalStateException("no reply was started");
             case ABORTED, DROPPED -> throw new IOException("the reply was aborted");

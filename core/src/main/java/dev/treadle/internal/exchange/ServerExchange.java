@@ -1,6 +1,9 @@
 package dev.treadle.internal.exchange;
 
+import dev.treadle.concurrent.Cancellation;
 import dev.treadle.concurrent.Cancellation.Reason;
+import dev.treadle.concurrent.Execution;
+import dev.treadle.concurrent.Limit;
 import dev.treadle.http.Body;
 import dev.treadle.http.BodyException;
 import dev.treadle.http.ErrorReplies;
@@ -9,31 +12,52 @@ import dev.treadle.http.Headers;
 import dev.treadle.http.Lifecycle;
 import dev.treadle.http.Request;
 import dev.treadle.http.Response;
+import dev.treadle.http.RouteOptions;
 import dev.treadle.http.Status;
+import dev.treadle.internal.base.Alarm;
+import dev.treadle.internal.base.Clock;
+import dev.treadle.internal.base.Threads;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Objects;
+import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one request through its handler to the end of its reply, whatever goes wrong on the way. */
+/** Takes one request through admission and its handler to the end of its reply, whatever goes wrong on the way. */
 public abstract class ServerExchange extends Lifecycle implements Exchange {
     private static final long SOURCE_PATIENCE_NANOS = 1_000_000_000;
+
+    /** How long after its deadline a handler may still answer for itself, through its filters, on a live connection. */
+    private static final long OVERDUE_GRACE_NANOS = 25_000_000;
 
     private final Service service;
     private final Reply reply;
     private final String method;
-    private @Nullable Request request;
+    private final long startedAt = Clock.coarse();
+
+    /** Its place among the requests in flight, or among the streams. Replaced under the monitor. */
+    private Limit.@Nullable Permit permit;
 
     /** Whether the reply was opened by {@link #start}, so that the responder's return ends it. */
     private volatile boolean pushed;
 
     private volatile boolean started;
     private volatile boolean streaming;
+    private volatile boolean longLived;
     private volatile boolean sourceClosed;
     private volatile boolean disconnected;
 
+    /** Whether the hooks have run too. Whoever asks from another thread can bear a stale answer. */
+    private boolean over;
+
+    /** Platform threads, because the handler that is late may be what holds every carrier. */
+    private static final class StandIns {
+        static final Executor POOL = Threads.pool("treadle-deadline", 4);
+    }
+
     protected ServerExchange(Service service, Reply reply, String method) {
+        super(null, new Cancellation());
         this.service = service;
         this.reply = reply;
         this.method = method;
@@ -42,20 +66,58 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
     /** What broke the request's body, if it turned out malformed, cut short or too slow. */
     protected abstract @Nullable BodyException bodyFailure();
 
-    /** Makes reads of the request's body fail from now on. */
+    /** Makes reads of the request's body fail from now on, and frees its share of the buffer budget. */
     protected abstract void closeBody();
 
-    /** Runs the exchange on the request's thread. When it returns, the reply has ended or can never go on. */
+    /** Runs the exchange from the request's thread. When it returns, the reply has ended or can never go on. */
     protected final void run(Request received) {
-        request = received;
+        receive(received);
+        runAsRoot(this::admit);
+        over = true;
+    }
+
+    public final boolean isOver() {
+        return over;
+    }
+
+    private void admit() {
+        try {
+            adopt(service.handler().options(request()));
+            if (isBounded()) {
+                permit = service.bounds().requests().acquire();
+            }
+            Execution execution = exchangeExecution();
+            if (execution == null) {
+                handle();
+            } else {
+                execution.<@Nullable Void, RuntimeException>call(() -> {
+                    handle();
+                    return null;
+                });
+            }
+        } catch (Throwable e) {
+            recover(e);
+            finish(e);
+        } finally {
+            if (permit != null) {
+                permit.close();
+            }
+        }
+    }
+
+    private void handle() {
         Throwable failure;
         try {
-            Response response = Objects.requireNonNull(service.handler().handle(received), "a handler returned null");
-            failure = respond(response);
+            failure = respond(Objects.requireNonNull(service.handler().handle(request()), "a handler returned null"));
         } catch (Throwable e) {
             failure = e;
-            recover(received, e);
+            recover(e);
         }
+        finish(failure);
+    }
+
+    private void finish(@Nullable Throwable failure) {
+        stopInterrupts();
         if (!reply.isEnded()) {
             reply.abort();
         }
@@ -65,7 +127,9 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
 
     /** Returns the failure that the reply reports, if any. */
     private @Nullable Throwable respond(Response response) throws Exception {
-        Thread.interrupted(); // A handler that restored an interrupt and returned is still answered.
+        if (!cancellation().isCancelled() || !response.isStreamed()) {
+            Thread.interrupted(); // A handler that restored an interrupt and returned is still answered.
+        }
         if (!response.isDeferred()) {
             deliver(response);
             return response.failure().orElse(null);
@@ -80,35 +144,45 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
     }
 
     private void deliver(Response response) throws IOException {
-        if (hidesBrokenBody(response.status())) {
-            response.body().close();
-            throw Objects.requireNonNull(bodyFailure());
-        }
+        checkReply(response.status(), response.body());
         reply.send(response, this::beginStreaming);
     }
 
     /** A handler may swallow the failure of its request's body, but must not tell the client that all went well. */
-    private boolean hidesBrokenBody(Status status) {
-        return bodyFailure() != null && !status.isClientError();
+    private void checkReply(Status status, Body body) throws BodyException {
+        BodyException broken = bodyFailure();
+        if (broken == null) {
+            checkOnTime(status, body);
+        } else if (!status.isClientError()) {
+            body.close();
+            throw broken;
+        }
     }
 
-    private void recover(Request received, Throwable failure) {
+    private void recover(Throwable failure) {
+        Request request = request();
         try {
+            stopInterrupts();
             Thread.interrupted();
-            boolean ioEnded = reply.isDisconnected() || reply.refusedContent() || sourceClosed;
-            if (ErrorReplies.isAbandoned(received, failure) || (ioEnded && isFromIo(failure))) {
+            boolean ioEnded = reply.isDisconnected() || reply.refusedContent() || sourceClosed || reply.isPreempted();
+            if (ErrorReplies.isAbandoned(request, failure) || (ioEnded && isFromIo(failure))) {
                 return;
             }
             if (reply.retract()) {
-                Response error = ErrorReplies.replyTo(received, failure);
+                Response error = ErrorReplies.replyTo(request, failure);
                 BodyException broken = bodyFailure();
-                deliver(broken == null ? error : broken.toResponse());
+                if (broken != null) {
+                    error = broken.toResponse();
+                } else if (isOverdue() && !error.status().isServerError()) {
+                    error = ErrorReplies.overdue(request);
+                }
+                deliver(error);
             } else {
-                ErrorReplies.logLate(received, failure);
+                ErrorReplies.logLate(request, failure);
             }
         } catch (Throwable second) {
             if (!reply.isDisconnected()) {
-                ErrorReplies.logLate(received, second);
+                ErrorReplies.logLate(request, second);
             }
         }
     }
@@ -117,32 +191,98 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
         return failure instanceof IOException || failure.getCause() instanceof IOException;
     }
 
+    /** Whether the server's bounds apply. A listener on platform threads has to answer when they are all used up. */
+    public final boolean isBounded() {
+        return !isExempt() && !service.threads().arePlatform();
+    }
+
+    /** Whether this belongs to the server that has those connections. */
+    public final boolean isAmong(OpenConnections connections) {
+        return !over && service.connections().equals(connections);
+    }
+
+    @Override
+    public final void markLongLived() {
+        synchronized (this) {
+            if (longLived || isComplete()) {
+                return;
+            }
+            Limit.Permit request = permit;
+            if (request != null) {
+                try {
+                    permit = service.bounds().streams().acquire(); // It has no queue, so this does not wait.
+                } catch (InterruptedException e) {
+                    throw new IllegalStateException(e);
+                }
+                request.close();
+            }
+            longLived = true;
+        }
+        adopt(RouteOptions.NONE);
+    }
+
+    @Override
+    protected final long defaultDeadline() {
+        return longLived ? Clock.NEVER : service.settings().deadline();
+    }
+
+    @Override
+    protected final @Nullable Execution defaultExecution() {
+        return service.threads().arePlatform() ? null : service.settings().execution();
+    }
+
+    @Override
+    protected final void deadlinePassed() {
+        Alarm.at(Clock.exact() + OVERDUE_GRACE_NANOS, () -> {
+            if (!isComplete()) {
+                StandIns.POOL.execute(this::answerForHandler);
+            }
+        });
+    }
+
+    private void answerForHandler() {
+        if (reply.isWaitingForPeer() && !isComplete()) {
+            reply.cut();
+        } else {
+            reply.preempt(() -> ErrorReplies.overdue(request()));
+        }
+    }
+
+    @Override
+    protected final long startedAt() {
+        return startedAt;
+    }
+
+    @Override
+    protected final void startHooks(Runnable hooks) {
+        service.threads().startAside(hooks);
+    }
+
     /** The client has gone, or has at least stopped sending. This does not wait, and can be called on a loop. */
     public final void clientLeft() {
         disconnected = true;
         // RFC 9110 §9.2.1. Any other method may be between two side effects.
-        if (streaming
-                || method.equals("GET")
-                || method.equals("HEAD")
-                || method.equals("OPTIONS")
-                || method.equals("TRACE")) {
-            cancel(Reason.DISCONNECT);
-        }
-    }
-
-    /** Fires the signal on a new thread, since hooks are the application's code. */
-    public final void cancel(Reason reason) {
-        if (!isComplete()) {
-            service.startThread(() -> {
+        boolean safe =
+                method.equals("GET") || method.equals("HEAD") || method.equals("OPTIONS") || method.equals("TRACE");
+        if ((safe || streaming) && !isComplete()) {
+            // On a thread of its own, since an interrupt waits for the channel that it closes.
+            startHooks(() -> {
                 if (!isComplete()) {
-                    cancellation().cancel(reason);
+                    cancellation().cancel(Reason.DISCONNECT);
                 }
             });
         }
     }
 
+    /** The server's grace period is over. */
+    public final void serverStopped() {
+        if (!isComplete()) {
+            cancel(Reason.SHUTDOWN);
+        }
+    }
+
     private void beginStreaming(Body body) {
-        cancellation().onCancel(() -> service.startThread(() -> closeWhenStuck(body)));
+        cancellation().onCancel(() -> startHooks(() -> closeWhenStuck(body)));
         beginStreaming();
     }
 
@@ -171,15 +311,11 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
     }
 
     @Override
-    public final Request request() {
-        return Objects.requireNonNull(request);
-    }
-
-    @Override
     public final void inform(Status status, Headers headers) throws IOException {
         if (!status.isInformational() || status == Status.SWITCHING_PROTOCOLS) {
             throw new IllegalArgumentException(status + " is not an interim reply");
         }
+        checkOnTime(status, Body.empty());
         if (started || !reply.inform(status, headers.block())) {
             throw new IllegalStateException("a reply was started already");
         }
@@ -187,15 +323,14 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
 
     @Override
     public final void send(Response response) throws IOException {
+        checkOnTime(response.status(), response.body());
         started = true;
         deliver(response);
     }
 
     @Override
     public final OutputStream start(Status status, Headers headers) throws IOException {
-        if (hidesBrokenBody(status)) {
-            throw Objects.requireNonNull(bodyFailure());
-        }
+        checkReply(status, Body.empty());
         OutputStream out = reply.start(status, headers.block(), Reply.NO_LENGTH);
         started = true;
         pushed = true;

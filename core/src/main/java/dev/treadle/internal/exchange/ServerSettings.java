@@ -1,8 +1,10 @@
 package dev.treadle.internal.exchange;
 
+import dev.treadle.concurrent.Execution;
 import dev.treadle.internal.codec.http1.HeadLimits;
+import org.jspecify.annotations.Nullable;
 
-/** A server's limits, as its builder documents them. Times are in nanoseconds. */
+/** A server's settings for each request, as its builder documents them. Times are in nanoseconds. */
 public record ServerSettings(
         HeadLimits head,
         int maxBodyBytes,
@@ -12,4 +14,6 @@ public record ServerSettings(
         long minBodyBytesPerSecond,
         long idleTimeout,
         long maxDiscardBytes,
-        long discardTimeout) {}
+        long discardTimeout,
+        long deadline,
+        @Nullable Execution execution) {}

@@ -27,9 +27,7 @@ final class Http1Exchange extends ServerExchange {
         this.connection = connection;
         this.head = head;
         this.reply = reply;
-        this.body = head.bodyLength() == 0
-                ? null
-                : new RequestBody(connection, head, service.settings(), reply, cancellation());
+        this.body = head.bodyLength() == 0 ? null : new RequestBody(connection, head, service, reply, this);
         reply.follow(body, cancellation());
     }
 

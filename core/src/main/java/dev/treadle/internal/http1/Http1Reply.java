@@ -97,6 +97,21 @@ final class Http1Reply extends Reply {
         }
     }
 
+    /** The connection ends with it, because its next request would have to wait for the handler. */
+    @Override
+    protected void writeInstead(Status code, HeaderBlock fields, long declared, byte[] content) throws IOException {
+        keepAlive = false;
+        cancellation = new Cancellation();
+        cancellation.cancel(Cancellation.Reason.DEADLINE);
+        writeWhole(code, fields, declared, content);
+        connection.shutdownOutput();
+    }
+
+    @Override
+    protected void cut() {
+        connection.abort();
+    }
+
     /** Whether more input is at hand. Off the reader's thread this can be stale, which costs only a later flush. */
     private boolean isPipelined() {
         return connection.inbox().cursor().remaining() > 0;
@@ -176,16 +191,18 @@ final class Http1Reply extends Reply {
         }
         ByteBuilder out = outbox.buffer(count + 16);
         if (chunked) {
-            MessageEncoder.chunkSize(out, count);
-        }
-        out.append(bytes, offset, count);
-        if (chunked) {
-            out.appendCrlf();
+            MessageEncoder.chunk(out, bytes, offset, count);
+        } else {
+            out.append(bytes, offset, count);
         }
     }
 
     @Override
     protected long writeFile(FileRegion file, long done) throws IOException {
+        // A peer that keeps up never makes the transfer wait, which is where it would learn of the deadline.
+        if (cancellation != null && cancellation.reason().orElse(null) == Cancellation.Reason.DEADLINE) {
+            cancellation.throwIfCancelled();
+        }
         return connection.outbox().transfer(file, done, cancellation);
     }
 

@@ -10,9 +10,12 @@ import dev.treadle.internal.base.IncomingBody;
 import dev.treadle.internal.codec.http1.BadMessageException;
 import dev.treadle.internal.codec.http1.BodyDecoder;
 import dev.treadle.internal.codec.http1.RequestHead;
+import dev.treadle.internal.exchange.BodyLease;
 import dev.treadle.internal.exchange.Refusals;
 import dev.treadle.internal.exchange.Reply;
+import dev.treadle.internal.exchange.ServerExchange;
 import dev.treadle.internal.exchange.ServerSettings;
+import dev.treadle.internal.exchange.Service;
 import dev.treadle.internal.net.Connection;
 import dev.treadle.internal.net.Inbox;
 import java.io.IOException;
@@ -30,6 +33,8 @@ final class RequestBody extends IncomingBody {
     private final ServerSettings settings;
     private final Reply reply;
     private final Cancellation cancellation;
+    private final ServerExchange exchange;
+    private final BodyLease lease;
     private final long length;
     private final BodyDecoder decoder;
 
@@ -44,12 +49,13 @@ final class RequestBody extends IncomingBody {
     private volatile boolean closed;
     private volatile @Nullable BodyException failure;
 
-    RequestBody(
-            Connection connection, RequestHead head, ServerSettings settings, Reply reply, Cancellation cancellation) {
+    RequestBody(Connection connection, RequestHead head, Service service, Reply reply, ServerExchange exchange) {
         this.connection = connection;
-        this.settings = settings;
+        this.settings = service.settings();
         this.reply = reply;
-        this.cancellation = cancellation;
+        this.cancellation = exchange.cancellation();
+        this.exchange = exchange;
+        this.lease = new BodyLease(service.bounds());
         this.headArray = connection.inbox().cursor().array();
         this.length = head.bodyLength();
         this.decoder = new BodyDecoder(length, settings.head());
@@ -68,14 +74,24 @@ final class RequestBody extends IncomingBody {
 
     @Override
     protected int maxBytes() {
-        return settings.maxBodyBytes();
+        return exchange.isBounded()
+                ? (int) Math.min(settings.maxBodyBytes(), lease.capacity())
+                : settings.maxBodyBytes();
+    }
+
+    @Override
+    protected void makeRoom(int size) throws IOException {
+        if (exchange.isBounded()) {
+            lease.grow(size, length, cancellation);
+        }
     }
 
     @Override
     protected IOException tooLarge(long size) {
+        String setting = maxBytes() == settings.maxBodyBytes() ? "maxBodyBytes" : "three quarters of maxBufferedBytes";
         return refuse(
                 Status.CONTENT_TOO_LARGE,
-                "request body exceeds " + maxBytes() + " bytes (maxBodyBytes): at least " + size);
+                "request body exceeds " + maxBytes() + " bytes (" + setting + "): at least " + size);
     }
 
     @Override
@@ -209,6 +225,7 @@ final class RequestBody extends IncomingBody {
         synchronized (this) {
             connection.inbox().cursor().trim();
         }
+        lease.release();
     }
 
     /** Whether the whole body was consumed. */

@@ -1,6 +1,6 @@
 package dev.treadle.internal.http1;
 
-import dev.treadle.concurrent.Cancellation.Reason;
+import dev.treadle.concurrent.Task;
 import dev.treadle.http.Response;
 import dev.treadle.http.Status;
 import dev.treadle.internal.base.ByteCursor;
@@ -14,10 +14,12 @@ import dev.treadle.internal.exchange.OpenConnections;
 import dev.treadle.internal.exchange.Refusals;
 import dev.treadle.internal.exchange.ServerSettings;
 import dev.treadle.internal.exchange.Service;
+import dev.treadle.internal.net.ByteBudget;
 import dev.treadle.internal.net.Connection;
 import dev.treadle.internal.net.Engine;
 import dev.treadle.internal.net.Inbox;
 import java.io.IOException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,7 +66,7 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
     @Override
     public void readable() {
         try {
-            service.startThread(this);
+            service.threads().start(this);
         } catch (Throwable e) {
             finish();
             throw e;
@@ -146,6 +148,15 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         if (inbox.isExhausted()) {
             return refuse(partial, Status.BAD_REQUEST, "request head ends early");
         }
+        if (inbox.isOverBudget()) {
+            ByteBudget input = service.bounds().input();
+            return refuse(
+                    partial,
+                    Status.SERVICE_UNAVAILABLE,
+                    "a head of over " + inbox.cursor().remaining()
+                            + " bytes does not fit: unread input holds all of its " + input.capacity()
+                            + " bytes (a quarter of maxBufferedBytes)");
+        }
         long now = Clock.exact();
         if (parser == null) {
             parser = partial;
@@ -193,8 +204,9 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
 
     /** Answers a request that no handler will see. Always returns false. */
     private boolean refuse(RequestParser partial, Status status, String detail) throws IOException {
+        Response problem = Response.problem(status, detail);
         new Http1Reply(service, connection, partial.method(), false, false)
-                .send(Response.problem(status, detail), _ -> {});
+                .send(status == Status.SERVICE_UNAVAILABLE ? problem.withHeader("Retry-After", "1") : problem, _ -> {});
         Refusals.log(connection.remoteAddress(), status, detail);
         linger();
         return false;
@@ -226,6 +238,7 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         try {
             connection.close();
         } finally {
+            connection.inbox().settle();
             service.connections().remove(this);
         }
     }
@@ -264,6 +277,14 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
     }
 
     @Override
+    public void forEachExchange(Consumer<Task> action) {
+        Http1Exchange current = exchange;
+        if (current != null && !current.isOver()) {
+            action.accept(current);
+        }
+    }
+
+    @Override
     public void evict() {
         connection.afterRead(() -> {
             if (connection.inbox().claim()) {
@@ -284,7 +305,7 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         if (current == null) {
             abort();
         } else {
-            current.cancel(Reason.SHUTDOWN);
+            current.serverStopped();
         }
     }
 

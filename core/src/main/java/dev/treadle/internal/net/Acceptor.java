@@ -28,7 +28,7 @@ public final class Acceptor implements Selectable {
     private final Loop loop;
     private final ServerSocketChannel channel;
     private final SelectionKey key;
-    private final long writeTimeout;
+    private final ConnectionSettings settings;
     private final Sink sink;
     private final SpareDescriptors spares = new SpareDescriptors();
 
@@ -36,11 +36,12 @@ public final class Acceptor implements Selectable {
     private volatile @Nullable IOException pausedBy;
 
     /** Starts to accept on a bound channel, which it takes over. */
-    public Acceptor(Engine engine, ServerSocketChannel channel, long writeTimeout, Sink sink) throws IOException {
+    public Acceptor(Engine engine, ServerSocketChannel channel, ConnectionSettings settings, Sink sink)
+            throws IOException {
         this.engine = engine;
         this.loop = engine.nextLoop();
         this.channel = channel;
-        this.writeTimeout = writeTimeout;
+        this.settings = settings;
         this.sink = sink;
         key = loop.register(channel.configureBlocking(false));
         key.attach(this);
@@ -62,7 +63,7 @@ public final class Acceptor implements Selectable {
         try {
             SocketChannel accepted;
             for (int i = 0; i < most && (accepted = channel.accept()) != null; i++) {
-                Connection connection = Connection.open(engine.nextLoop(), accepted, writeTimeout);
+                Connection connection = SocketConnection.open(engine.nextLoop(), accepted, settings);
                 if (connection != null) {
                     sink.accepted(connection);
                 }
@@ -114,7 +115,7 @@ public final class Acceptor implements Selectable {
                 closeChannel();
                 loop.poll(); // A registered channel keeps its descriptor until its selector runs.
             } catch (IOException e) {
-                Engine.survive("freeing a listener's address failed", e);
+                Engine.LOG.survive("freeing a listener's address failed", e);
             } finally {
                 done.countDown();
             }
@@ -134,7 +135,7 @@ public final class Acceptor implements Selectable {
         try {
             channel.close();
         } catch (IOException e) {
-            Engine.survive("closing a listener failed", e);
+            Engine.LOG.survive("closing a listener failed", e);
         }
         spares.close();
     }

@@ -2,6 +2,7 @@ package dev.treadle.internal.net;
 
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Log;
+import dev.treadle.internal.base.Threads;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,43 +28,47 @@ public final class Engine {
     private final Thread ticker;
     private volatile boolean running = true;
 
-    private Engine() throws IOException {
+    private Engine(boolean platform) throws IOException {
         Clock.tick();
         int carriers = Integer.getInteger(
                 "jdk.virtualThreadScheduler.parallelism", Runtime.getRuntime().availableProcessors());
         try {
             // Selecting and reading are about a third of a small request's cost, so a loop can feed two carriers.
-            for (int i = 0; i < Math.ceilDiv(carriers, 2); i++) {
-                loops.add(Loop.start("treadle-loop-" + i));
+            for (int i = 0; i < (platform ? 1 : Math.ceilDiv(carriers, 2)); i++) {
+                loops.add(Loop.start("treadle-loop-" + i, platform));
             }
         } catch (IOException e) {
             loops.forEach(Loop::stop);
             throw e;
         }
         // A platform thread, so that time passes even when handlers fill every carrier.
-        ticker = Thread.ofPlatform()
-                .name("treadle-clock")
-                .daemon()
-                .inheritInheritableThreadLocals(false)
-                .start(this::keepTime);
+        ticker = Threads.daemon("treadle-clock", this::keepTime);
+        ticker.start();
     }
 
     /** Starts the engine if it is not running. Each call needs one {@link #release}. */
     public static synchronized Engine acquire() throws IOException {
         if (shared == null) {
-            shared = new Engine();
+            shared = new Engine(false);
         }
         holders++;
         return shared;
     }
 
+    /** An engine of the caller's own, which needs no carrier. It needs one {@link #release}. */
+    public static Engine onPlatformThreads() throws IOException {
+        return new Engine(true);
+    }
+
     /** The last release ends the engine's threads and closes its selectors. */
     public void release() {
         synchronized (Engine.class) {
-            if (--holders > 0) {
-                return;
+            if (equals(shared)) {
+                if (--holders > 0) {
+                    return;
+                }
+                shared = null;
             }
-            shared = null;
         }
         running = false;
         LockSupport.unpark(ticker);
@@ -95,18 +100,8 @@ public final class Engine {
                     }
                 }
             } catch (Throwable e) {
-                survive("the timeout sweep failed", e);
+                LOG.survive("the timeout sweep failed", e);
             }
-        }
-    }
-
-    /** Logs for a thread that must not die, even if there is no memory to log with. */
-    @SuppressWarnings("EmptyCatch")
-    static void survive(String message, Throwable failure) {
-        try {
-            LOG.fault(message, failure);
-        } catch (Throwable _) {
-            // Nothing is left to report it with.
         }
     }
 }

@@ -20,6 +20,14 @@ public final class Inbox {
     /** With this much waiting for the reader, the loop stops reading and TCP holds the peer back. */
     private static final int FULL_BYTES = 32 * 1024;
 
+    /** A connection, or a body, may hold this much without being counted, so a usual request touches no shared counter. */
+    public static final int FREE_BYTES = 16 * 1024;
+
+    /** With the budget spent, the cursor and what waits for it still fit in what is free. */
+    private static final int LEAN_READ_BYTES = FREE_BYTES / 2;
+
+    private static final String WAITING_FOR = "the peer to send";
+
     private final Connection connection;
     private final ByteCursor cursor = new ByteCursor();
 
@@ -28,6 +36,9 @@ public final class Inbox {
     private byte @Nullable [] spare;
     private boolean hasReader;
     private boolean paused;
+
+    /** The most that it has held beyond what is free, since it was last empty; -1 once that is settled for good. */
+    private int charged;
 
     // Written under the lock.
     private volatile boolean ended;
@@ -96,7 +107,7 @@ public final class Inbox {
      */
     public void await(long deadline, Cancellation cancellation, BooleanSupplier givenUp) {
         if (enlist(deadline) && !givenUp.getAsBoolean()) {
-            cancellation.park(this, Clock.NEVER);
+            cancellation.park(WAITING_FOR, Clock.NEVER);
         }
         waiter = null;
     }
@@ -109,7 +120,7 @@ public final class Inbox {
             }
             if (enlist(deadline)) {
                 Thread.interrupted(); // One left behind by the application would turn this into a spin.
-                LockSupport.park(this);
+                LockSupport.park(WAITING_FOR);
                 waiter = null;
             }
         }
@@ -148,23 +159,57 @@ public final class Inbox {
         }
         cursor.trim();
         spare = null;
+        if (cursor.remaining() > 0) {
+            charge();
+        } else if (charged > 0) {
+            budget().give(charged);
+            charged = 0;
+        }
         setReader(false);
         return true;
     }
 
+    /** Whether this holds more than is free, while the server has no room for that. */
+    public boolean isOverBudget() {
+        return cursor.remaining() > FREE_BYTES && budget().isSpent();
+    }
+
+    /** Returns its share of the budget. The last reader calls it, after the close. */
+    public synchronized void settle() {
+        budget().give(charged);
+        charged = -1;
+    }
+
+    private void charge() {
+        int beyond = cursor.array().length + (pending == null ? 0 : pending.array().length) - FREE_BYTES;
+        if (beyond > charged && charged >= 0) {
+            budget().charge(beyond - charged);
+            charged = beyond;
+        }
+    }
+
+    private ByteBudget budget() {
+        return connection.settings().input();
+    }
+
     /** How much the loop may read. Zero means that the reader is too far behind, and reads are paused for it. */
     int room() {
-        if (pauseIfFull()) {
+        boolean lean = budget().isSpent();
+        if (pauseIfHolding(lean ? LEAN_READ_BYTES : FULL_BYTES)) {
             return 0;
+        }
+        if (lean) {
+            ByteBuilder seen = pending;
+            return Math.max(1, LEAN_READ_BYTES - (seen == null ? 0 : seen.length()));
         }
         // A reader that waits takes the bytes at once, so a large read holds no memory for long.
         return waiter == null ? 2 * FULL_BYTES : Loop.READ_BYTES;
     }
 
-    private boolean pauseIfFull() {
+    private boolean pauseIfHolding(int full) {
         // Only the loop adds, so a look without the lock cannot miss a full inbox.
         ByteBuilder seen = pending;
-        if (seen == null || seen.length() < FULL_BYTES) {
+        if (seen == null || seen.length() < full) {
             return false;
         }
         synchronized (this) {
@@ -182,6 +227,7 @@ public final class Inbox {
             byte[] bytes = new byte[count];
             source.get(0, bytes);
             cursor.add(bytes, count);
+            charge();
             setReader(true);
             return true;
         }
@@ -191,6 +237,7 @@ public final class Inbox {
         }
         int at = pending.extend(count);
         source.get(0, pending.array(), at, count);
+        charge();
         LockSupport.unpark(waiter);
         return false;
     }

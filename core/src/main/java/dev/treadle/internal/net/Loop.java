@@ -1,5 +1,6 @@
 package dev.treadle.internal.net;
 
+import dev.treadle.internal.base.Threads;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.CancelledKeyException;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -42,6 +44,7 @@ final class Loop implements Consumer<SelectionKey> {
 
     private final Selector selector;
     private final Set<SelectionKey> keys;
+    private final Set<Selectable> keyless = ConcurrentHashMap.newKeySet();
     private final Thread thread;
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final AtomicInteger readers = new AtomicInteger();
@@ -62,17 +65,14 @@ final class Loop implements Consumer<SelectionKey> {
     private volatile boolean asleep;
     private volatile boolean woken;
 
-    private Loop(String name) throws IOException {
+    private Loop(String name, boolean platform) throws IOException {
         selector = Selector.open();
         keys = selector.keys();
-        thread = Thread.ofVirtual()
-                .name(name)
-                .inheritInheritableThreadLocals(false)
-                .unstarted(this::run);
+        thread = platform ? Threads.daemon(name, this::run) : Threads.virtual(name, this::run);
     }
 
-    static Loop start(String name) throws IOException {
-        Loop loop = new Loop(name);
+    static Loop start(String name, boolean platform) throws IOException {
+        Loop loop = new Loop(name, platform);
         loop.thread.start();
         return loop;
     }
@@ -80,6 +80,15 @@ final class Loop implements Consumer<SelectionKey> {
     /** Registers a channel with no interest and no attachment yet. */
     SelectionKey register(SelectableChannel channel) throws ClosedChannelException {
         return channel.register(selector, 0);
+    }
+
+    /** Includes something that has no channel in the sweep. */
+    void sweepAlso(Selectable selectable) {
+        keyless.add(selectable);
+    }
+
+    void sweepNoMore(Selectable selectable) {
+        keyless.remove(selectable);
     }
 
     /** Runs a task on the loop. It must not wait. */
@@ -118,12 +127,19 @@ final class Loop implements Consumer<SelectionKey> {
     void sweep(long now) {
         for (SelectionKey key : keys) {
             if (key.attachment() instanceof Selectable selectable) {
-                try {
-                    selectable.sweep(now);
-                } catch (Throwable e) {
-                    Engine.survive("a timeout failed", e);
-                }
+                sweep(selectable, now);
             }
+        }
+        for (Selectable selectable : keyless) {
+            sweep(selectable, now);
+        }
+    }
+
+    private static void sweep(Selectable selectable, long now) {
+        try {
+            selectable.sweep(now);
+        } catch (Throwable e) {
+            Engine.LOG.survive("a timeout failed", e);
         }
     }
 
@@ -144,12 +160,12 @@ final class Loop implements Consumer<SelectionKey> {
                 try {
                     turn();
                 } catch (Throwable e) {
-                    Engine.survive("a selector loop failed, and goes on", e);
+                    Engine.LOG.survive("a selector loop failed, and goes on", e);
                     LockSupport.parkNanos(10_000_000);
                 }
             }
         } catch (IOException e) {
-            Engine.survive("closing a selector failed", e);
+            Engine.LOG.survive("closing a selector failed", e);
         }
     }
 

@@ -6,6 +6,7 @@ import dev.treadle.concurrent.CancelledException;
 import dev.treadle.internal.base.ByteBuilder;
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.FileRegion;
+import dev.treadle.internal.base.Threads;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.lang.System.Logger.Level;
@@ -33,10 +34,10 @@ public final class Outbox {
     /** A producer whose peer keeps up never parks, and would keep its carrier. It lets go after this much. */
     public static final int BYTES_PER_TURN = 4 * 1024 * 1024;
 
+    private static final String WAITING_FOR = "the peer to read";
     private static final String CLOSED = "the connection is closed";
 
     private final Connection connection;
-    private final long timeout;
 
     private @Nullable ByteBuilder buffer;
 
@@ -50,9 +51,8 @@ public final class Outbox {
     private boolean flushScheduled;
     private volatile @Nullable Thread waiter;
 
-    Outbox(Connection connection, long timeout) {
+    Outbox(Connection connection) {
         this.connection = connection;
-        this.timeout = timeout;
     }
 
     /** The buffer to encode into, for a caller that holds this outbox's monitor. It is let go once it is written. */
@@ -128,7 +128,7 @@ public final class Outbox {
         long count;
         try {
             // Not under the monitor: this can wait for the disk.
-            count = file.channel().transferTo(file.offset() + done, wanted, connection.channel());
+            count = connection.send(file.channel(), file.offset() + done, wanted);
         } catch (IOException e) {
             throw fail(e);
         }
@@ -160,9 +160,9 @@ public final class Outbox {
         }
         if (cancellation == null || reason != null) {
             // A peer that had really gone would have reset the connection. This one has half-closed, and may read on.
-            LockSupport.park(this);
+            LockSupport.park(WAITING_FOR);
         } else {
-            cancellation.park(this, Clock.NEVER);
+            cancellation.park(WAITING_FOR, Clock.NEVER);
         }
         waiter = null;
         if (Thread.currentThread().isInterrupted()) {
@@ -182,9 +182,7 @@ public final class Outbox {
     private boolean writeOnce(ByteBuffer... parts) throws IOException {
         long count;
         try {
-            count = parts.length == 1
-                    ? connection.channel().write(parts[0])
-                    : connection.channel().write(parts);
+            count = connection.send(parts);
         } catch (IOException e) {
             throw fail(connection.isClosed() ? new SocketException(CLOSED) : e);
         }
@@ -207,16 +205,15 @@ public final class Outbox {
             return true;
         }
         long now = Clock.exact();
+        long timeout = connection.settings().writeTimeout();
         if (written > 0 || stallDeadline == Clock.NEVER) {
             stallDeadline = Clock.plus(now, timeout);
         } else if (now >= stallDeadline) {
             String message = "the peer read nothing for " + Clock.describe(timeout) + " (writeTimeout)";
             // This may be the loop or the clock's thread, and a log handler can block.
-            Thread.ofVirtual()
-                    .name("treadle-log")
-                    .inheritInheritableThreadLocals(false)
-                    .start(() -> Engine.LOG.repeated(
-                            Level.INFO, "write", "closed " + connection.remoteAddress() + ": " + message, null));
+            String line = "closed " + connection.remoteAddress() + ": " + message;
+            Threads.virtual("treadle-log", () -> Engine.LOG.repeated(Level.INFO, "write", line, null))
+                    .start();
             throw fail(new SocketTimeoutException(message));
         }
         connection.watch(SelectionKey.OP_WRITE);

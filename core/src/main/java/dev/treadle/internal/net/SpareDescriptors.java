@@ -37,7 +37,7 @@ final class SpareDescriptors {
             try {
                 held.removeLast().close();
             } catch (IOException e) {
-                Engine.survive("closing a spare descriptor failed", e);
+                Engine.LOG.survive("closing a spare descriptor failed", e);
             }
         }
     }

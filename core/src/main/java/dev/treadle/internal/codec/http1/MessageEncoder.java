@@ -17,6 +17,10 @@ public final class MessageEncoder {
 
     private MessageEncoder() {}
 
+    public static void requestLine(ByteBuilder out, String method, String target) {
+        out.append(method + " " + target + " HTTP/1.1\r\n");
+    }
+
     /** A code always has the same reason, so each line is encoded once. */
     public static void statusLine(ByteBuilder out, int code, String reason) {
         byte[] line = STATUS_LINES.get(code);
@@ -72,6 +76,13 @@ public final class MessageEncoder {
     /** Starts a chunk, whose data the caller follows with CRLF. */
     public static void chunkSize(ByteBuilder out, int size) {
         out.append(Integer.toHexString(size));
+        out.appendCrlf();
+    }
+
+    /** A whole chunk, which must not be empty. */
+    public static void chunk(ByteBuilder out, byte[] bytes, int offset, int count) {
+        chunkSize(out, count);
+        out.append(bytes, offset, count);
         out.appendCrlf();
     }
 

@@ -110,7 +110,7 @@ public record RequestHead(
     }
 
     /** RFC 9112 §6.3. Where it offers a choice between repair and refusal, this refuses. */
-    private static long bodyLength(HeaderBlock headers, boolean http10) throws BadMessageException {
+    static long bodyLength(HeaderBlock headers, boolean http10) throws BadMessageException {
         int field = headers.find(CONTENT_LENGTH, 0);
         if (headers.has(TRANSFER_ENCODING)) {
             if (field >= 0) {

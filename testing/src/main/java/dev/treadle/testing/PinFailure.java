@@ -9,12 +9,12 @@ import java.util.Locale;
 import java.util.Map;
 
 /** Words the failure for a test that pinned. */
-final class PinReport {
+final class PinFailure {
     private static final int MAX_STACKS = 10;
     private static final Comparator<Pin> LONGEST_FIRST =
             Comparator.comparing(Pin::duration, Comparator.nullsFirst(Comparator.<Duration>reverseOrder()));
 
-    private PinReport() {}
+    private PinFailure() {}
 
     /** The stack of the longest pin is the cause, and the other stacks are suppressed exceptions. */
     static AssertionError of(List<Pin> pins) {

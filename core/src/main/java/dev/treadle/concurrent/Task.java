@@ -1,0 +1,218 @@
+package dev.treadle.concurrent;
+
+import dev.treadle.concurrent.Cancellation.Reason;
+import dev.treadle.internal.base.Alarm;
+import dev.treadle.internal.base.Clock;
+import dev.treadle.internal.base.Threads;
+import java.lang.ScopedValue.CallableOp;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one thread is doing, and for whom: the value of Treadle's one {@link ScopedValue}. A request is the root of a
+ * tree of these, whose branches are the children of scopes and the steps that run on other threads.
+ *
+ * @hidden
+ */
+public class Task {
+    private static final ScopedValue<Task> CURRENT = ScopedValue.newInstance();
+
+    private final @Nullable Task parent;
+    private final Cancellation cancellation;
+
+    // A snapshot reads these two with no lock, since a lock's next owner may be a thread that has no carrier.
+    private @Nullable Thread thread;
+    private volatile @Nullable Set<Task> children;
+
+    // Guarded by this.
+    private boolean holdsInterrupts;
+    private boolean interruptOwed;
+
+    protected Task(@Nullable Task parent, Cancellation cancellation) {
+        this.parent = parent;
+        this.cancellation = cancellation;
+    }
+
+    public static @Nullable Task current() {
+        return CURRENT.isBound() ? CURRENT.get() : null;
+    }
+
+    /** The nearest task of a kind that the current thread works for. */
+    public static <T extends Task> @Nullable T enclosing(Class<T> kind) {
+        Task task = current();
+        while (task != null && !kind.isInstance(task)) {
+            task = task.parent;
+        }
+        return kind.cast(task);
+    }
+
+    /** The current task, or a stand-in if there is none, or the JDK has passed another thread's on to this one. */
+    static Task ofThisThread() {
+        Task task = current();
+        if (task != null && Thread.currentThread().equals(task.thread)) {
+            return task;
+        }
+        Task standIn = new Task(task, task == null ? new Cancellation() : task.cancellation);
+        standIn.thread = Thread.currentThread();
+        return standIn;
+    }
+
+    /** A signal that shows the deadline of the current one. It fires with it while {@link #followParent} lasts. */
+    protected static Cancellation innerSignal() {
+        Task task = current();
+        return new Cancellation(task == null ? null : task.cancellation);
+    }
+
+    protected final Registration followParent() {
+        return parent == null ? () -> {} : parent.cancellation.link(cancellation::fire);
+    }
+
+    public final Cancellation cancellation() {
+        return cancellation;
+    }
+
+    /** Runs work as this task, on this thread. */
+    protected final void runAsRoot(Runnable work) {
+        thread = Thread.currentThread();
+        ScopedValue.where(CURRENT, this).run(work);
+    }
+
+    /** Runs work as this task, on this thread, where a snapshot of its parent finds it. */
+    protected final <T extends @Nullable Object, X extends Throwable> T runAsChild(CallableOp<? extends T, X> work)
+            throws X {
+        assign(Thread.currentThread());
+        enlist();
+        try {
+            return bind(work);
+        } finally {
+            delist();
+        }
+    }
+
+    final <T extends @Nullable Object, X extends Throwable> T bind(CallableOp<? extends T, X> work) throws X {
+        return ScopedValue.where(CURRENT, this).call(work);
+    }
+
+    final void enlist() {
+        if (parent != null) {
+            parent.childSet().add(this);
+        }
+    }
+
+    final void delist() {
+        if (parent != null) {
+            parent.childSet().remove(this);
+        }
+    }
+
+    private Set<Task> childSet() {
+        Set<Task> set = children;
+        return set != null ? set : newChildSet();
+    }
+
+    private synchronized Set<Task> newChildSet() {
+        Set<Task> set = children;
+        if (set == null) {
+            set = ConcurrentHashMap.newKeySet();
+            children = set;
+        }
+        return set;
+    }
+
+    final Collection<Task> children() {
+        Set<Task> set = children;
+        return set == null ? List.of() : set;
+    }
+
+    final @Nullable Thread thread() {
+        return thread;
+    }
+
+    /** Names the thread, which gets any interrupt that came before it. */
+    final synchronized void assign(Thread worker) {
+        thread = worker;
+        payInterrupt();
+    }
+
+    /** Lets the current thread go back to its pool: its interrupt, and any that comes later, stays with this task. */
+    final synchronized void release() {
+        thread = null;
+        interruptOwed |= Thread.interrupted();
+    }
+
+    /** Interrupts the thread, unless it is in shielded clean-up or has not been assigned: then that waits. */
+    final void interrupt() {
+        Task base = base();
+        synchronized (base) {
+            base.interruptOwed = true;
+            base.payInterrupt();
+        }
+    }
+
+    private void payInterrupt() {
+        if (interruptOwed && thread != null && !holdsInterrupts) {
+            interruptOwed = false;
+            thread.interrupt();
+        }
+    }
+
+    /** Keeps interrupts from the current thread, which is this task's. */
+    final Registration holdInterrupts() {
+        Task base = base();
+        synchronized (base) {
+            if (base.holdsInterrupts) {
+                return () -> {};
+            }
+            base.holdsInterrupts = true;
+            base.interruptOwed |= Thread.interrupted();
+        }
+        return () -> {
+            synchronized (base) {
+                base.holdsInterrupts = false;
+                base.payInterrupt();
+            }
+        };
+    }
+
+    /** The outermost task on this one's thread. */
+    final Task base() {
+        Thread own = thread;
+        Task base = this;
+        while (own != null && base.parent != null && own.equals(base.parent.thread)) {
+            base = base.parent;
+        }
+        return base;
+    }
+
+    /** Makes {@link Cancellation#timeLeft} count down to a time, at which {@code action} runs as an {@link Alarm}. */
+    protected final Registration setDeadline(long time, Runnable action) {
+        cancellation.showDeadline(time);
+        Alarm alarm = Alarm.at(time, action);
+        return () -> {
+            alarm.cancel();
+            cancellation.showDeadline(null);
+        };
+    }
+
+    /** Fires the signal without waiting: hooks are the application's code, and get a thread of their own. */
+    public final void cancel(Reason reason) {
+        cancellation.cancel(reason, this::startHooks);
+    }
+
+    protected void startHooks(Runnable hooks) {
+        Threads.virtual("treadle-cancel", hooks).start();
+    }
+
+    /** What a snapshot or the watchdog calls a root. */
+    protected String description() {
+        return "a task";
+    }
+
+    /** When a root began, on the scale of {@link Clock}. */
+    protected long startedAt() {
+        return Clock.coarse();
+    }
+}

@@ -1,0 +1,127 @@
+package dev.treadle.http;
+
+import dev.treadle.concurrent.Execution;
+import dev.treadle.internal.base.Clock;
+import dev.treadle.internal.base.Settings;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a server runs a route, where that differs from its own settings. Immutable. Give them to one handler with
+ * {@link #around}, or to a router or group with {@link Router.Builder#options}. The innermost wins. They cover the whole
+ * exchange: filters, handler, body and hooks.
+ *
+ * {@snippet :
+ * .get("/health", RouteOptions.exempt().around(health))
+ * .group("/images", routes -> routes.options(RouteOptions.on(pool).and(RouteOptions.deadline(timeout))))
+ * }
+ */
+public final class RouteOptions {
+    static final long UNSET = 0;
+
+    private static final int EXEMPT = 1;
+    private static final int INTERRUPTING = 2;
+    private static final int ASYNC = 4;
+
+    /** Leaves everything to the server. */
+    public static final RouteOptions NONE = new RouteOptions(UNSET, null, 0);
+
+    static final RouteOptions RETURNS_STAGE = new RouteOptions(UNSET, null, ASYNC);
+
+    final long deadline;
+    final @Nullable Execution execution;
+    private final int flags;
+
+    private RouteOptions(long deadline, @Nullable Execution execution, int flags) {
+        this.deadline = deadline;
+        this.execution = execution;
+        this.flags = flags;
+    }
+
+    /** A deadline in place of the server's, longer or shorter, counted from the arrival of the request's head. */
+    public static RouteOptions deadline(Duration time) {
+        return new RouteOptions(Settings.positive("deadline", time), null, 0);
+    }
+
+    /** No deadline, even if the server has one. */
+    public static RouteOptions noDeadline() {
+        return new RouteOptions(Clock.NEVER, null, 0);
+    }
+
+    /** Runs the route somewhere other than the server's choice. */
+    public static RouteOptions on(Execution execution) {
+        return new RouteOptions(UNSET, Objects.requireNonNull(execution), 0);
+    }
+
+    /**
+     * Leaves the route outside the server's bounds on requests, streams and buffered bodies, and off the server's pool
+     * if it has one. It is for health probes and the like, which must answer during overload.
+     */
+    public static RouteOptions exempt() {
+        return new RouteOptions(UNSET, null, EXEMPT);
+    }
+
+    /** Interrupts the handler and its subtasks when the request is cancelled. That closes a JDBC socket in use. */
+    public static RouteOptions interruptOnCancel() {
+        return new RouteOptions(UNSET, null, INTERRUPTING);
+    }
+
+    /** These options and some more, which win where both say something. */
+    public RouteOptions and(RouteOptions more) {
+        long newDeadline = more.deadline == UNSET ? deadline : more.deadline;
+        Execution newExecution = more.execution == null ? execution : more.execution;
+        int newFlags = flags | more.flags;
+        if (is(newDeadline, newExecution, newFlags)) {
+            return this;
+        }
+        return more.is(newDeadline, newExecution, newFlags)
+                ? more
+                : new RouteOptions(newDeadline, newExecution, newFlags);
+    }
+
+    private boolean is(long otherDeadline, @Nullable Execution otherExecution, int otherFlags) {
+        return deadline == otherDeadline && Objects.equals(execution, otherExecution) && flags == otherFlags;
+    }
+
+    /** A handler that runs with these options. */
+    public Handler around(Handler handler) {
+        return new Configured(this, Objects.requireNonNull(handler));
+    }
+
+    boolean isExempt() {
+        return (flags & EXEMPT) != 0;
+    }
+
+    boolean interrupts() {
+        return (flags & INTERRUPTING) != 0;
+    }
+
+    boolean returnsStage() {
+        return (flags & ASYNC) != 0;
+    }
+
+    record Configured(RouteOptions own, Handler handler) implements Handler {
+        @Override
+        public RouteOptions options(Request request) {
+            return own.and(handler.options(request));
+        }
+
+        /** A server has applied the options already, unless something in front of the route hid it. */
+        @Override
+        public Response handle(Request request) throws Exception {
+            if (!request.hasContext()) {
+                return LocalCall.handle(request, this);
+            }
+            Lifecycle exchange = request.lifecycle();
+            if (exchange == null) {
+                return handler.handle(request);
+            }
+            RouteOptions options = options(request);
+            exchange.adopt(options);
+            return options.execution == null || options.returnsStage()
+                    ? handler.handle(request)
+                    : options.execution.call(() -> handler.handle(request));
+        }
+    }
+}

@@ -1,0 +1,126 @@
+package dev.treadle.internal.net;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.CancelledKeyException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import org.jspecify.annotations.Nullable;
+
+/** A connection over TCP or a Unix socket, registered once with its loop's selector. */
+final class SocketConnection extends Connection {
+    private final SocketChannel channel;
+    private final SelectionKey key;
+    private final SocketAddress localAddress;
+    private final SocketAddress remoteAddress;
+
+    private SocketConnection(Loop loop, SocketChannel channel, ConnectionSettings settings) throws IOException {
+        super(loop, settings);
+        this.channel = channel;
+        this.localAddress = channel.getLocalAddress();
+        this.remoteAddress = channel.getRemoteAddress();
+        if (isTcp()) {
+            channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+        }
+        this.key = loop.register(channel.configureBlocking(false));
+    }
+
+    /** Returns null, having closed the channel, if the peer has gone already. */
+    static @Nullable Connection open(Loop loop, SocketChannel channel, ConnectionSettings settings) throws IOException {
+        Connection connection = null;
+        try {
+            connection = new SocketConnection(loop, channel, settings);
+        } catch (IOException _) {
+            // Some systems refuse options on a socket that was reset.
+        } finally {
+            if (connection == null) {
+                channel.close();
+            }
+        }
+        return connection;
+    }
+
+    @Override
+    public void start() {
+        key.attach(this);
+        watch(SelectionKey.OP_READ);
+    }
+
+    @Override
+    public SocketAddress localAddress() {
+        return localAddress;
+    }
+
+    @Override
+    public SocketAddress remoteAddress() {
+        return remoteAddress;
+    }
+
+    @Override
+    int receive(ByteBuffer into) throws IOException {
+        return channel.read(into);
+    }
+
+    @Override
+    long send(ByteBuffer[] parts) throws IOException {
+        return parts.length == 1 ? channel.write(parts[0]) : channel.write(parts);
+    }
+
+    @Override
+    long send(FileChannel file, long position, long count) throws IOException {
+        return file.transferTo(position, count, channel);
+    }
+
+    @Override
+    public void shutdownOutput() throws IOException {
+        channel.shutdownOutput();
+    }
+
+    @Override
+    public void resetOnClose(boolean reset) {
+        try {
+            if (isTcp()) {
+                channel.setOption(StandardSocketOptions.SO_LINGER, reset ? 0 : -1);
+            }
+        } catch (IOException _) {
+            // It is closed already.
+        }
+    }
+
+    @Override
+    void closeChannel() {
+        try {
+            channel.close();
+        } catch (IOException e) {
+            Engine.LOG.survive("closing a socket failed", e);
+        }
+        loop().wake();
+    }
+
+    @Override
+    void watch(int operation) {
+        try {
+            key.interestOpsOr(operation);
+            loop().wake();
+        } catch (CancelledKeyException _) {
+            // close() ends the wait instead.
+        }
+    }
+
+    @Override
+    void ignore(int operation) {
+        try {
+            key.interestOpsAnd(~operation);
+        } catch (CancelledKeyException _) {
+            // A closed channel reports nothing anyway.
+        }
+    }
+
+    private boolean isTcp() {
+        return localAddress instanceof InetSocketAddress;
+    }
+}
