@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.awaitility.Awaitility.await;
 
+import dev.treadle.concurrent.TaskScope;
 import dev.treadle.http.Response;
 import java.io.IOException;
 import java.time.Duration;
@@ -76,7 +77,10 @@ final class PinDetectionTest {
     @Test
     @ShouldPin
     void aPinInAChildOfAScopeCounts() throws InterruptedException {
-        Thread.startVirtualThread(Pins::forOneMillisecond).join();
+        try (var scope = TaskScope.open()) {
+            scope.fork(Pins::forOneMillisecond);
+            scope.join();
+        }
     }
 
     @Test
