@@ -36,7 +36,9 @@ public final class StreamCall {
     /** A failure of the request's own body, as opposed to a server that would not take all of it. */
     private volatile @Nullable Throwable bodyFailure;
 
+    // Owned by the thread that writes.
     private boolean refused;
+    private long sent;
 
     private StreamCall(InputStream in, OutputStream out) {
         this.in = in;
@@ -48,14 +50,24 @@ public final class StreamCall {
         try (in) {
             // The reply may begin, and fill its buffer, before the request has ended.
             Threads.virtual("treadle-body", () -> call.write(request)).start();
-            Response response = call.read(request.method());
-            Throwable failure = call.bodyFailure;
-            if (failure != null) {
-                throw new IOException("the request's body failed", failure);
+            Response response;
+            try {
+                response = call.read(request.method());
+            } catch (IOException e) {
+                call.checkBody();
+                throw e;
             }
+            call.checkBody();
             return response;
         } catch (BadMessageException e) {
             throw new IOException("the reply is malformed: " + e.detail(), e);
+        }
+    }
+
+    private void checkBody() throws IOException {
+        Throwable failure = bodyFailure;
+        if (failure != null) {
+            throw new IOException("the request's body failed", failure);
         }
     }
 
@@ -77,6 +89,10 @@ public final class StreamCall {
             body.writeTo(new BulkOutputStream() {
                 @Override
                 protected void writeSome(byte[] bytes, int offset, int count) throws IOException {
+                    sent += count;
+                    if (length >= 0 && sent > length) {
+                        throw new IOException("body has at least " + sent + " bytes, but declared " + length);
+                    }
                     if (length < 0 && count > 0) {
                         MessageEncoder.chunk(pending, bytes, offset, count);
                     } else {
@@ -88,6 +104,8 @@ public final class StreamCall {
             if (length < 0) {
                 MessageEncoder.lastChunk(pending, body.trailers().block());
                 flush(pending);
+            } else if (sent < length) {
+                throw new IOException("body has " + sent + " bytes, but declared " + length);
             }
         } catch (Throwable e) {
             abandon(e);
