@@ -51,12 +51,17 @@ public final class ErrorReplies {
 
     /** The reply to a request whose deadline has passed. */
     public static Response overdue(Request request) {
+        return Response.problem(Status.GATEWAY_TIMEOUT, "the request " + missedDeadline(request));
+    }
+
+    static void logOverdue(Request request) {
+        warn(request, "deadline", missedDeadline(request));
+    }
+
+    private static String missedDeadline(Request request) {
         Lifecycle exchange = request.lifecycle();
         long nanos = exchange == null ? Clock.NEVER : exchange.deadlineNanos();
-        String problem = "was not answered " + (nanos == Clock.NEVER ? "in time" : "in " + Clock.describe(nanos))
-                + " (deadline)";
-        warn(request, "deadline", problem);
-        return Response.problem(Status.GATEWAY_TIMEOUT, "the request " + problem);
+        return "did not finish in " + (nanos == Clock.NEVER ? "time" : Clock.describe(nanos)) + " (deadline)";
     }
 
     /** Whether a request ended because its client left, so that there is nobody to answer and nothing to log. */
@@ -73,7 +78,11 @@ public final class ErrorReplies {
     /** Logs a failure that came too late for a reply, unless it is the client's fault or a cancellation. */
     public static void logLate(Request request, Throwable failure) {
         Throwable known = knownCause(request, failure);
-        if (!(known instanceof BodyException) && !isCancellation(known)) {
+        if (known instanceof LimitExceededException e) {
+            warn(request, e.limit(), "failed after its reply began: " + e.getMessage());
+        } else if (known instanceof TaskScope.TimeoutException) {
+            warn(request, "scope timeout", "failed after its reply began: " + known.getMessage());
+        } else if (!(known instanceof BodyException) && !isCancellation(known)) {
             log(request, failure);
         }
     }

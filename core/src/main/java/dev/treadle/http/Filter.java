@@ -22,21 +22,10 @@ public interface Filter {
 
     /**
      * Lets a request through under a permit, which lasts until the reply's body has ended and the handler has really
-     * returned. A refusal is a 503. To an adaptive limit, a 5xx or a 429 is a failure.
+     * returned. A filter further out that tries the request again does so under the same permit. A refusal is a 503. To an
+     * adaptive limit, a 5xx or a 429 is a failure.
      */
     static Filter limit(Limit limit) {
-        Objects.requireNonNull(limit);
-        return (request, next) -> LocalCall.handle(request, admitted -> {
-            Limit.Permit permit = limit.acquire();
-            admitted.onComplete(end -> {
-                if (end.status()
-                        .filter(status -> status.isServerError() || status == Status.TOO_MANY_REQUESTS)
-                        .isPresent()) {
-                    permit.fail();
-                }
-                permit.close();
-            });
-            return next.handle(admitted);
-        });
+        return new LimitFilter(Objects.requireNonNull(limit));
     }
 }

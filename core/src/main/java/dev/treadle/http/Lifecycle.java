@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,9 +30,10 @@ public class Lifecycle extends Task implements RequestContext {
 
     // Written under the monitor.
     private RouteOptions options = RouteOptions.NONE;
-    private @Nullable Deadline deadline;
+    private volatile @Nullable Deadline deadline;
     private @Nullable Registration interrupts;
     private @Nullable List<Consumer<Completion>> hooks;
+    private boolean overdueLogged;
     private volatile boolean complete;
 
     // Written once, before complete is set.
@@ -40,6 +42,7 @@ public class Lifecycle extends Task implements RequestContext {
     private @Nullable Throwable failure;
 
     private volatile boolean overdue;
+    private volatile boolean cancelAnnounced;
 
     private record Deadline(long from, long nanos, Registration alarm) {}
 
@@ -71,7 +74,7 @@ public class Lifecycle extends Task implements RequestContext {
         return null;
     }
 
-    /** Called on the alarm's thread, after the signal has fired. */
+    /** Called on the alarm's thread, just before the signal fires. */
     protected void deadlinePassed() {}
 
     /** Takes on more options, and brings the deadline up to date. */
@@ -96,9 +99,10 @@ public class Lifecycle extends Task implements RequestContext {
     }
 
     private void moveDeadline(long nanos) {
-        long from = deadline == null ? Clock.exact() : deadline.from;
-        if (deadline != null) {
-            deadline.alarm.close();
+        Deadline old = deadline;
+        long from = old == null ? Clock.exact() : old.from;
+        if (old != null) {
+            old.alarm.close();
         }
         deadline = nanos == Clock.NEVER
                 ? null
@@ -106,9 +110,31 @@ public class Lifecycle extends Task implements RequestContext {
     }
 
     private void expire() {
-        overdue = true;
-        cancel(Reason.DEADLINE);
-        deadlinePassed();
+        if (announceCancel()) {
+            overdue = true;
+            deadlinePassed();
+            cancel(Reason.DEADLINE);
+        }
+    }
+
+    /**
+     * Comes before a cancellation from another thread, and returns false if it is too late for one. Either that thread
+     * sees the completion, or the hooks see the announcement and are shielded.
+     */
+    protected final boolean announceCancel() {
+        cancelAnnounced = true;
+        return !complete;
+    }
+
+    /** Logs the missed deadline once. It comes after the reply, which a slow log must not delay. */
+    protected final void logOverdue() {
+        synchronized (this) {
+            if (overdueLogged) {
+                return;
+            }
+            overdueLogged = true;
+        }
+        ErrorReplies.logOverdue(request());
     }
 
     protected final long deadlineNanos() {
@@ -168,6 +194,18 @@ public class Lifecycle extends Task implements RequestContext {
         run(hook);
     }
 
+    /** The first hook that has yet to run and passes a test, which is made under the monitor. */
+    final synchronized @Nullable Consumer<Completion> findHook(Predicate<Consumer<Completion>> test) {
+        if (hooks != null) {
+            for (Consumer<Completion> hook : hooks) {
+                if (test.test(hook)) {
+                    return hook;
+                }
+            }
+        }
+        return null;
+    }
+
     protected final boolean isComplete() {
         return complete;
     }
@@ -185,12 +223,19 @@ public class Lifecycle extends Task implements RequestContext {
             complete = true;
             taken = hooks;
             hooks = null;
-            if (deadline != null) {
-                deadline.alarm.close();
+            Deadline pending = deadline;
+            if (pending != null) {
+                pending.alarm.close();
             }
         }
-        if (taken != null) {
-            taken.reversed().forEach(this::run);
+        try {
+            if (overdue) {
+                logOverdue();
+            }
+        } finally {
+            if (taken != null) {
+                taken.reversed().forEach(this::run);
+            }
         }
     }
 
@@ -198,7 +243,7 @@ public class Lifecycle extends Task implements RequestContext {
     private void run(Consumer<Completion> hook) {
         Completion completion = new Completion(Optional.ofNullable(status), bodyBytes, Optional.ofNullable(failure));
         try {
-            if (cancellation().isCancelled()) {
+            if (cancelAnnounced || cancellation().isCancelled()) {
                 Cancellation.<@Nullable Void, RuntimeException>shield(() -> {
                     hook.accept(completion);
                     return null;

@@ -43,8 +43,12 @@ final class LocalCall extends Lifecycle {
             return response;
         }
         onComplete(_ -> body.close());
+        Body.Writer writer = out -> this.<@Nullable Void, IOException>runAsChild(() -> {
+            copy(response.status(), body, out);
+            return null;
+        });
         Runnable end = () -> complete(response.status(), written.get(), failure);
-        return response.withBody(new WrittenBody(out -> copy(body, out), body.declared, body::trailers, end));
+        return response.withBody(new WrittenBody(writer, body.declared, body::trailers, end));
     }
 
     private Response answer(Handler handler) throws Exception {
@@ -57,7 +61,7 @@ final class LocalCall extends Lifecycle {
         }
     }
 
-    private void copy(Body body, OutputStream out) throws IOException {
+    private void copy(Status status, Body body, OutputStream out) throws IOException {
         try {
             body.writeTo(new BulkOutputStream() {
                 @Override
@@ -71,6 +75,7 @@ final class LocalCall extends Lifecycle {
                     out.flush();
                 }
             });
+            checkOnTime(status, body);
         } catch (Throwable e) {
             failure = e;
             throw e;

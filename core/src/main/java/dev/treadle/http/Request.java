@@ -270,9 +270,9 @@ public final class Request {
     }
 
     /**
-     * Fires when the reply is no longer wanted: at its deadline, at the end of a stop's grace period, or when the client disconnects. A
-     * disconnect cancels only GET, HEAD, OPTIONS, TRACE and replies that are already streaming, so that a POST is not
-     * dropped between two side effects.
+     * Fires when the reply is no longer wanted: at its deadline, at the end of a stop's grace period, or when the
+     * client disconnects. A disconnect cancels only GET, HEAD, OPTIONS, TRACE and replies that are already streaming, so
+     * that a POST is not dropped between two side effects.
      */
     public Cancellation cancellation() {
         return context == null ? new Cancellation() : context.cancellation();
@@ -280,8 +280,9 @@ public final class Request {
 
     /**
      * Runs a hook exactly once, when the exchange has ended in any way, its reply's body included; or at once, if it
-     * has ended. Hooks run on the request's thread, last added first, shielded from its cancellation. A request that is passed straight to a handler,
-     * with no server, router or {@link Filter#around} in between, has no exchange, and its hooks never run.
+     * has ended. Hooks run on the request's thread, last added first, shielded from its cancellation. A request that
+     * is passed straight to a handler, with no server, router or {@link Filter#around} in between, has no exchange, and
+     * its hooks never run.
      */
     public void onComplete(Consumer<Completion> hook) {
         if (context != null) {

@@ -77,8 +77,13 @@ public final class Router implements Handler {
             return link(configured.handler(), outer, options.and(configured.own()));
         }
         boolean plain = options.equals(RouteOptions.NONE);
-        hasOptions |= !plain || !handler.getClass().isSynthetic(); // A lambda cannot override a default method.
+        hasOptions |= !plain || !isPlainLambda(handler.getClass());
         return plain ? outer.around(handler) : options.around(outer.around(handler));
+    }
+
+    /** Such a class cannot override {@link Handler#options}. */
+    private static boolean isPlainLambda(Class<?> type) {
+        return type.isSynthetic() && List.of(type.getInterfaces()).equals(List.of(Handler.class));
     }
 
     @Override
@@ -210,7 +215,8 @@ public final class Router implements Handler {
         /**
          * Maps an exception and its subclasses to a reply. The mapper for the nearest class wins, then the innermost
          * group's. A mapper for a JDK class such as {@code Exception} does not get failures that have a reply of their
-         * own: an {@link HttpException}, a {@link BodyException}, a limit's refusal, a timeout or a cancellation. A mapped exception is not logged.
+         * own: an {@link HttpException}, a {@link BodyException}, a limit's refusal, a timeout or a cancellation. A
+         * mapped exception is not logged.
          */
         public <E extends Throwable> Builder exception(Class<E> type, ExceptionMapper<? super E> mapper) {
             Objects.requireNonNull(mapper);

@@ -57,6 +57,7 @@ public abstract class Reply {
     private long written;
     private long dropped;
     private boolean refusedContent;
+    private volatile boolean overdue;
     private volatile boolean preempted;
     private @Nullable ByteBuilder gathered;
 
@@ -193,6 +194,17 @@ public abstract class Reply {
         return preempted;
     }
 
+    /** From now on only an error's content is taken: a writer that gives up and returns has not written the whole. */
+    final void markOverdue() {
+        overdue = true;
+    }
+
+    private void checkOnTime() throws IOException {
+        if (overdue && !status.isServerError()) {
+            throw new IOException("the deadline has passed", new CancelledException(Reason.DEADLINE));
+        }
+    }
+
     private synchronized void sendFile(Status code, HeaderBlock fields, FileRegion file) throws IOException {
         if (file.length() <= BUFFER_BYTES && !headRequest) {
             sendWhole(code, fields, file.readAll());
@@ -207,7 +219,7 @@ public abstract class Reply {
             }
             state = State.COMMITTED;
         }
-        end(Headers.EMPTY);
+        finish(HeaderBlock.EMPTY);
     }
 
     /** Chooses the head, and returns the stream for the content. */
@@ -275,6 +287,7 @@ public abstract class Reply {
             refusedContent = state == State.ENDED && !hasContent();
             throw new IOException("the reply has ended");
         }
+        checkOnTime();
         if (isDisconnected()) {
             abort();
             throw new IOException("the connection is closed");
@@ -312,6 +325,7 @@ public abstract class Reply {
         if (buffer != gathered) {
             throw new IOException("the reply was aborted");
         }
+        checkOnTime();
         if (!hasContent()) {
             finish(HeaderBlock.EMPTY);
         } else if (length != 0) { // The head of an empty body is all of it, and waits like a last byte.
@@ -346,7 +360,10 @@ public abstract class Reply {
         switch (state) {
             case NEW -> throw new IllegalStateException("no reply was started");
             case ABORTED, DROPPED -> throw new IOException("the reply was aborted");
-            case STARTED, COMMITTED -> finish(trailers.block());
+            case STARTED, COMMITTED -> {
+                checkOnTime();
+                finish(trailers.block());
+            }
             case ENDED -> {}
         }
     }

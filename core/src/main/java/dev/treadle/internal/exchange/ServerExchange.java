@@ -2,6 +2,7 @@ package dev.treadle.internal.exchange;
 
 import dev.treadle.concurrent.Cancellation;
 import dev.treadle.concurrent.Cancellation.Reason;
+import dev.treadle.concurrent.CancelledException;
 import dev.treadle.concurrent.Execution;
 import dev.treadle.concurrent.Limit;
 import dev.treadle.http.Body;
@@ -134,6 +135,7 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
             deliver(response);
             return response.failure().orElse(null);
         }
+        checkOnTime(response.status(), response.body());
         Throwable failure = response.respondTo(this);
         if (pushed) {
             reply.end(Headers.EMPTY);
@@ -159,12 +161,16 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
         }
     }
 
-    private void recover(Throwable failure) {
+    private void recover(Throwable thrown) {
         Request request = request();
         try {
             stopInterrupts();
             Thread.interrupted();
-            boolean ioEnded = reply.isDisconnected() || reply.refusedContent() || sourceClosed || reply.isPreempted();
+            // However a source reports that it was closed, the cause is the cancellation that closed it.
+            Throwable failure = sourceClosed && isFromIo(thrown)
+                    ? new CancelledException(cancellation().reason().orElseThrow())
+                    : thrown;
+            boolean ioEnded = reply.isDisconnected() || reply.refusedContent() || reply.isPreempted();
             if (ErrorReplies.isAbandoned(request, failure) || (ioEnded && isFromIo(failure))) {
                 return;
             }
@@ -233,6 +239,7 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
 
     @Override
     protected final void deadlinePassed() {
+        reply.markOverdue();
         Alarm.at(Clock.exact() + OVERDUE_GRACE_NANOS, () -> {
             if (!isComplete()) {
                 StandIns.POOL.execute(this::answerForHandler);
@@ -246,6 +253,7 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
         } else {
             reply.preempt(() -> ErrorReplies.overdue(request()));
         }
+        logOverdue();
     }
 
     @Override
@@ -267,7 +275,7 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
         if ((safe || streaming) && !isComplete()) {
             // On a thread of its own, since an interrupt waits for the channel that it closes.
             startHooks(() -> {
-                if (!isComplete()) {
+                if (announceCancel()) {
                     cancellation().cancel(Reason.DISCONNECT);
                 }
             });
@@ -276,7 +284,7 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
 
     /** The server's grace period is over. */
     public final void serverStopped() {
-        if (!isComplete()) {
+        if (announceCancel()) {
             cancel(Reason.SHUTDOWN);
         }
     }
