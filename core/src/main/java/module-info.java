@@ -7,4 +7,5 @@ module dev.treadle {
     exports dev.treadle.concurrent;
     exports dev.treadle.http;
     exports dev.treadle.server;
+    exports dev.treadle.tls;
 }

@@ -28,6 +28,7 @@ class ArchitectureTest {
             "dev.treadle.internal.base",
             "dev.treadle.internal.codec..",
             "dev.treadle.concurrent",
+            "dev.treadle.tls",
             "dev.treadle.http",
             "dev.treadle.internal.net",
             "dev.treadle.internal.exchange",
@@ -90,7 +91,14 @@ class ArchitectureTest {
         classes()
                 .should()
                 .onlyDependOnClassesThat(resideInAnyPackage(
-                        "dev.treadle..", "java..", "javax.sql", "jdk.jfr..", "org.jspecify.annotations"))
+                        "dev.treadle..",
+                        "java..",
+                        "javax.crypto..",
+                        "javax.net.ssl",
+                        "javax.security.auth.x500",
+                        "javax.sql",
+                        "jdk.jfr..",
+                        "org.jspecify.annotations"))
                 .check(CORE);
     }
 
