@@ -45,7 +45,7 @@ public record RequestHead(
             return ofAbsolute(method, target, http10, headers);
         }
         boolean keepAlive = !headers.lists(CONNECTION, "close") && (!http10 || headers.lists(CONNECTION, "keep-alive"));
-        long bodyLength = bodyLength(headers, http10);
+        long bodyLength = bodyLength("request", headers, http10);
         // RFC 9110 §10.1.1: an HTTP/1.0 client's expectation is ignored.
         boolean expectsContinue = !http10 && expectsContinue(headers) && bodyLength != 0;
         return new RequestHead(method, target, path(target), http10, headers, bodyLength, keepAlive, expectsContinue);
@@ -110,14 +110,14 @@ public record RequestHead(
     }
 
     /** RFC 9112 §6.3. Where it offers a choice between repair and refusal, this refuses. */
-    static long bodyLength(HeaderBlock headers, boolean http10) throws BadMessageException {
+    static long bodyLength(String subject, HeaderBlock headers, boolean http10) throws BadMessageException {
         int field = headers.find(CONTENT_LENGTH, 0);
         if (headers.has(TRANSFER_ENCODING)) {
             if (field >= 0) {
-                throw new BadMessageException("request has both Content-Length and Transfer-Encoding");
+                throw new BadMessageException(subject + " has both Content-Length and Transfer-Encoding");
             }
             if (http10) {
-                throw new BadMessageException("HTTP/1.0 request has Transfer-Encoding");
+                throw new BadMessageException("HTTP/1.0 " + subject + " has Transfer-Encoding");
             }
             checkCodings(headers);
             return CHUNKED;
@@ -126,7 +126,7 @@ public record RequestHead(
             return 0;
         }
         if (headers.find(CONTENT_LENGTH, field + 1) >= 0) {
-            throw new BadMessageException("request has more than one Content-Length header");
+            throw new BadMessageException(subject + " has more than one Content-Length header");
         }
         long length = headers.number(field);
         if (length < 0) {

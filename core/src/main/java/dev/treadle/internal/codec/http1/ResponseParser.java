@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Parses the head of one reply (RFC 9112 §4), as its bytes arrive. */
 public final class ResponseParser {
-    private static final Pattern STATUS_LINE = Pattern.compile("HTTP/1\\.[0-9] [1-5][0-9][0-9]( [^\r]*)?\r");
+    private static final Pattern STATUS_LINE =
+            Pattern.compile("HTTP/1\\.[0-9] [1-5][0-9][0-9]( [\t -~\\x80-\\xff]*)?\r");
     private static final int CODE_AT = "HTTP/1.1 ".length();
 
     private final HeadLimits limits;
@@ -28,7 +29,7 @@ public final class ResponseParser {
                 return 0;
             }
             boolean framed = headers.has(KnownHeader.CONTENT_LENGTH) || headers.has(KnownHeader.TRANSFER_ENCODING);
-            return framed ? RequestHead.bodyLength(headers, false) : UNTIL_CLOSE;
+            return framed ? RequestHead.bodyLength("reply", headers, false) : UNTIL_CLOSE;
         }
     }
 
