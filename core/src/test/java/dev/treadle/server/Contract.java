@@ -11,6 +11,7 @@ import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Path;
 import java.util.Random;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -33,7 +34,12 @@ abstract class Contract {
 
     /** Starts the server that later calls go to. */
     final void serve(Handler handler) throws IOException {
-        server = servers.start(transport.server().handler(handler));
+        serve(transport.server(), handler);
+    }
+
+    /** {@code settings} comes from {@link Transport#server}. */
+    final void serve(ServerBuilder settings, Handler handler) throws IOException {
+        server = servers.start(settings.handler(handler));
     }
 
     final HttpRequest.Builder to(String target) {
@@ -47,6 +53,11 @@ abstract class Contract {
 
     final HttpResponse<String> send(HttpRequest.Builder request) throws IOException, InterruptedException {
         return send(request, BodyHandlers.ofString());
+    }
+
+    /** Cancelling the future abandons the request. */
+    final Future<HttpResponse<String>> begin(HttpRequest.Builder request) {
+        return client.sendAsync(request.build(), BodyHandlers.ofString());
     }
 
     final HttpResponse<String> get(String target) throws IOException, InterruptedException {

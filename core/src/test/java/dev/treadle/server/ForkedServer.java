@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.treadle.http.Body;
 import dev.treadle.http.Response;
+import dev.treadle.http.RouteOptions;
 import dev.treadle.http.Router;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -51,6 +52,15 @@ final class ForkedServer {
                     }
                     return Response.text("hogged");
                 })
+                .post("/upload", request -> Response.text("" + request.body().bytes().length))
+                .get("/buffered", _ -> Response.text("" + SERVER.join().bufferedBytes()))
+                .get("/overdue", RouteOptions.deadline(Duration.ofMillis(50)).around(_ -> {
+                    while (RELEASE.getCount() > 0) {
+                        Thread.onSpinWait();
+                    }
+                    return Response.text("late");
+                }))
+                .get("/connections", _ -> Response.text("" + SERVER.join().connectionCount()))
                 .get("/hold", _ -> {
                     System.out.println("holding");
                     RELEASE.await();
