@@ -160,6 +160,29 @@ class BufferBudgetTest {
     }
 
     @Test
+    void aSmallUploadWaitsItsTurnAndDoesNotFailHalfWay() throws Exception {
+        server = servers.start(budgeted().maxBufferedBytes(16 * 1024 * KIB));
+        Future<Wire.Reply> holder = beginUpload("/hold", (12 * 1024 - 100) * KIB);
+        eventually().until(() -> holding.get() == 1);
+
+        Future<Wire.Reply> small = beginUpload("/count", 190 * KIB);
+        staysTrue(() -> !small.isDone());
+        gate.countDown();
+
+        assertThat(result(small).status()).isEqualTo(200);
+        assertThat(result(holder).status()).isEqualTo(200);
+    }
+
+    @Test
+    void aSmallUploadDoesNotWaitOutALengthThatIsOnlyDeclared() throws Exception {
+        server = servers.start(budgeted().maxBufferedBytes(16 * 1024 * KIB).queueTimeout(Duration.ofHours(1)));
+        connect().request("POST /count", "Content-Length: " + 12 * 1024 * KIB);
+        eventually().until(() -> server.bufferedBytes() > 0);
+
+        assertThat(upload(connect(), "/count", 190 * KIB, false).status()).isEqualTo(200);
+    }
+
+    @Test
     void aLengthThatIsOnlyDeclaredKeepsNobodyOut() throws Exception {
         server = servers.start(budgeted().queueTimeout(Duration.ofMillis(20)));
         connect().request("POST /count", "Content-Length: " + 768 * KIB);

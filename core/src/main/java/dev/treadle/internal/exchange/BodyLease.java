@@ -12,12 +12,14 @@ import java.time.Duration;
  * The share of the server's buffer budget that one body holds while it is in memory.
  *
  * <p>Memory is counted as it is allocated, and a body that holds some never waits for more, since two such could wait
- * for each other. So that a crowd of uploads takes turns, and does not all fail half-way, a large one first waits to book
- * its declared length. A booking only delays others: declaring costs a peer nothing, so it must not keep them out.
+ * for each other. So that a crowd of uploads takes turns, and does not all fail half-way, each first waits to book its
+ * declared length. A booking only delays others: declaring costs a peer nothing, so it must not keep them out.
  */
 public final class BodyLease {
-    /** A body up to this share of the budget needs no booking. */
-    private static final int UNBOOKED_SHARE = 64;
+    /** A body up to this share of the budget is small: see {@link #book}. */
+    private static final int SMALL_SHARE = 64;
+
+    private static final long SMALL_PATIENCE_NANOS = 100_000_000;
 
     private final Bounds bounds;
 
@@ -43,9 +45,7 @@ public final class BodyLease {
         ByteBudget bodies = bounds.bodies();
         long had = held();
         long deadline = had > 0 ? 0 : Clock.plus(Clock.exact(), bounds.queueTimeout());
-        if (had == 0
-                && declared > bodies.capacity() / UNBOOKED_SHARE
-                && bounds.bookings().take(declared, deadline, signal)) {
+        if (had == 0 && declared > 0 && book(declared, deadline, signal)) {
             keep(0, declared);
         }
         if (!bodies.take(size - had, deadline, signal)) {
@@ -55,6 +55,18 @@ public final class BodyLease {
             throw new LimitExceededException("maxBufferedBytes", problem, Duration.ofSeconds(1));
         }
         keep(size - had, 0);
+    }
+
+    /** A small body waits only briefly behind bookings that little memory backs, since those may never be sent. */
+    private boolean book(long declared, long deadline, Cancellation signal) throws InterruptedIOException {
+        boolean small = declared <= capacity() / SMALL_SHARE;
+        do {
+            long until = small ? Math.min(deadline, Clock.exact() + SMALL_PATIENCE_NANOS) : deadline;
+            if (bounds.bookings().take(declared, until, signal)) {
+                return true;
+            }
+        } while (Clock.exact() < deadline && bounds.bodies().used() > capacity() / 4);
+        return false;
     }
 
     private synchronized long held() {
