@@ -47,7 +47,7 @@ final class KeyEncryption {
 
     private KeyEncryption() {}
 
-    /** RFC 8018 §A.4. The JDK's own PBES2 lacks 3DES, which {@code openssl req} writes by default before 3.5. */
+    /** RFC 8018 §A.4. The JDK's own PBES2 lacks 3DES, the default of {@code openssl req} in 3.0. */
     static byte[] decryptPkcs8(byte[] der, char[] password) throws GeneralSecurityException {
         Der info = new Der(der).sequence();
         Der algorithm = info.sequence();
@@ -98,6 +98,10 @@ final class KeyEncryption {
     }
 
     private static byte[] decryptPbes1(byte[] der, String scheme, char[] password) throws GeneralSecurityException {
+        // The JDK drops the top bit of each byte here, so the right password would be reported as wrong.
+        if (CharBuffer.wrap(password).chars().anyMatch(c -> c > 0x7f)) {
+            throw new NoSuchAlgorithmException("a scheme older than PBES2 with a password that is not ASCII");
+        }
         try {
             EncryptedPrivateKeyInfo info = new EncryptedPrivateKeyInfo(der);
             return info.getKeySpec(

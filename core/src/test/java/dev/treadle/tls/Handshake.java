@@ -45,6 +45,15 @@ record Handshake(SSLEngine client, SSLEngine server) {
         return worked || read.bytesConsumed() > 0 || written.bytesProduced() > 0;
     }
 
+    /** Marks the client's session, so that {@link #resumed} knows it again. */
+    void mark() {
+        client.getSession().putValue("marked", true);
+    }
+
+    boolean resumed() {
+        return client.getSession().getValue("marked") != null;
+    }
+
     List<Certificate> serverChain() throws SSLException {
         return List.of(client.getSession().getPeerCertificates());
     }
