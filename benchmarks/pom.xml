@@ -21,6 +21,7 @@
     <module>netty</module>
     <module>vertx</module>
     <module>helidon</module>
+    <module>concurrency</module>
   </modules>
 
   <properties>
