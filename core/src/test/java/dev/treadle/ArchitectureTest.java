@@ -32,6 +32,7 @@ class ArchitectureTest {
             "dev.treadle.http",
             "dev.treadle.internal.net",
             "dev.treadle.internal.exchange",
+            "dev.treadle.internal.http2",
             "dev.treadle.internal.http1",
             "dev.treadle.server");
 
@@ -67,7 +68,6 @@ class ArchitectureTest {
         String codecs = "dev.treadle.internal.codec..";
         forbid(
                 codecs,
-                "java.net..",
                 "javax.net..",
                 "java.nio.channels..",
                 "java.time..",
@@ -79,6 +79,9 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .haveNameMatching("java\\.lang\\.Thread.*|dev\\.treadle\\.internal\\.base\\.(Clock|HttpDate)")
+                .orShould()
+                .dependOnClassesThat()
+                .haveNameMatching("java\\.net\\.(?!Inet|UnknownHost).*") // Addresses are only values.
                 .orShould()
                 .callMethod(System.class, "nanoTime")
                 .orShould()

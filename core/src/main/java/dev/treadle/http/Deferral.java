@@ -96,6 +96,16 @@ record Deferral(
         }
 
         @Override
+        public Tunnel upgrade(String protocol, Headers headers) throws IOException {
+            return exchange.upgrade(protocol, merge(headers));
+        }
+
+        @Override
+        public void abort() {
+            exchange.abort();
+        }
+
+        @Override
         public boolean isStarted() {
             return exchange.isStarted();
         }

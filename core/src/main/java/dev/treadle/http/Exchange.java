@@ -47,6 +47,18 @@ public interface Exchange {
     /** Ends a started reply now, with trailers if it has no fixed length. The responder can go on working. */
     void end(Headers trailers) throws IOException;
 
-    /** Whether {@link #send} or {@link #start} has been called. */
+    /**
+     * Accepts a request to go on in another protocol: with a 101 in HTTP/1.1, and a 200 in HTTP/2. The exchange becomes
+     * {@linkplain Request#markLongLived long-lived}, and the tunnel ends when the responder returns.
+     *
+     * @throws HttpException with 426 if the request does not {@linkplain Request#offersUpgrade offer} the protocol
+     * @throws IllegalStateException if a reply was started already
+     */
+    Tunnel upgrade(String protocol, Headers headers) throws IOException;
+
+    /** Cuts an unfinished reply short, from any thread, without waiting. A write that is waiting fails. */
+    void abort();
+
+    /** Whether {@link #send}, {@link #start} or {@link #upgrade} has been called. */
     boolean isStarted();
 }

@@ -28,4 +28,15 @@ public interface Filter {
     static Filter limit(Limit limit) {
         return new LimitFilter(Objects.requireNonNull(limit));
     }
+
+    /**
+     * Lets only one version of HTTP through; HTTP/1.0 passes as HTTP/1.1. An HTTP/1.1 client that is refused gets a 505.
+     * An HTTP/2 client has its stream reset with {@code HTTP_1_1_REQUIRED}, on which browsers ask again in that.
+     */
+    static Filter only(Version version) {
+        boolean wantsHttp2 = Objects.requireNonNull(version) == Version.HTTP_2;
+        return (request, next) -> (request.version() == Version.HTTP_2) == wantsHttp2
+                ? next.handle(request)
+                : Response.problem(Status.HTTP_VERSION_NOT_SUPPORTED, "this route needs " + version);
+    }
 }

@@ -9,13 +9,17 @@ import dev.treadle.internal.base.PercentEncoding;
 import dev.treadle.internal.base.UriPath;
 import java.net.SocketAddress;
 import java.nio.charset.StandardCharsets;
+import java.security.cert.X509Certificate;
 import java.time.DateTimeException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /** An HTTP request. Immutable and never recycled: it can be kept, though its body ends with its exchange. */
@@ -259,7 +263,7 @@ public final class Request {
         return context == null ? Version.HTTP_1_1 : context.version();
     }
 
-    /** The other end of the connection. Behind a proxy, that is the proxy. */
+    /** The other end of the connection. Behind a proxy, that is the proxy, unless it speaks the PROXY protocol. */
     public Optional<SocketAddress> remoteAddress() {
         return context == null ? Optional.empty() : context.remoteAddress();
     }
@@ -267,6 +271,35 @@ public final class Request {
     /** This end of the connection. */
     public Optional<SocketAddress> localAddress() {
         return context == null ? Optional.empty() : context.localAddress();
+    }
+
+    /** The TLS session that carried it, or empty in cleartext. */
+    public Optional<SSLSession> tlsSession() {
+        return context == null ? Optional.empty() : context.tlsSession();
+    }
+
+    /** The chain that the client proved in mutual TLS, its own certificate first. Empty if it gave none. */
+    public List<X509Certificate> peerCertificates() {
+        SSLSession session = tlsSession().orElse(null);
+        try {
+            return session == null
+                    ? List.of()
+                    : Arrays.stream(session.getPeerCertificates())
+                            .map(X509Certificate.class::cast)
+                            .toList();
+        } catch (SSLPeerUnverifiedException _) {
+            return List.of();
+        }
+    }
+
+    /**
+     * Whether the client asks to go on in another protocol, with {@code Upgrade} or with HTTP/2's extended CONNECT,
+     * which routes see as the GET with {@code Upgrade} that it stands for. See {@link Exchange#upgrade}.
+     */
+    public boolean offersUpgrade(String protocol) {
+        return version() != Version.HTTP_1_0
+                && headers.lists("Connection", "upgrade")
+                && headers.lists("Upgrade", protocol);
     }
 
     /**
@@ -298,7 +331,7 @@ public final class Request {
 
     /**
      * Says that the reply will stay open for long, as an event stream does. From now on the exchange counts against the
-     * server's {@code maxStreams} and not its {@code maxRequests}, and only a route's own deadline applies.
+     * server's {@code maxStreams} and not its {@code maxRequests}, only a route's own deadline applies, and it is cancelled as soon as a stop begins.
      *
      * @throws dev.treadle.concurrent.LimitExceededException if too many streams are open
      */

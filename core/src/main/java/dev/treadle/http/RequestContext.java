@@ -4,6 +4,7 @@ import dev.treadle.concurrent.Cancellation;
 import java.net.SocketAddress;
 import java.util.Optional;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLSession;
 
 /**
  * What a request knows of the exchange that carries it. A server supplies it; a test can supply its own with
@@ -21,6 +22,10 @@ public interface RequestContext {
     }
 
     default Optional<SocketAddress> remoteAddress() {
+        return Optional.empty();
+    }
+
+    default Optional<SSLSession> tlsSession() {
         return Optional.empty();
     }
 

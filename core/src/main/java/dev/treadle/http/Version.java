@@ -3,7 +3,8 @@ package dev.treadle.http;
 /** A version of HTTP. */
 public enum Version {
     HTTP_1_0("HTTP/1.0"),
-    HTTP_1_1("HTTP/1.1");
+    HTTP_1_1("HTTP/1.1"),
+    HTTP_2("HTTP/2");
 
     private final String text;
 
@@ -11,7 +12,7 @@ public enum Version {
         this.text = text;
     }
 
-    /** The version as a request line writes it. */
+    /** The version as it is usually written. */
     @Override
     public String toString() {
         return text;

@@ -19,6 +19,7 @@ final class Entrance implements Acceptor.Sink {
     private static final Log LOG = new Log("dev.treadle.server");
 
     private final Service service;
+    private final Opening.Steps steps;
     private final ConnectionSettings settings;
     private final Engine engine;
     private @Nullable ListenSocket socket;
@@ -27,29 +28,34 @@ final class Entrance implements Acceptor.Sink {
     // Guarded by this.
     private boolean closed;
 
-    Entrance(Service service) throws IOException {
+    Entrance(Service service, Opening.Steps steps) throws IOException {
+        this.steps = steps;
         boolean platform = service.threads().arePlatform();
-        ByteBudget input = service.bounds().input();
+        ByteBudget transit = service.bounds().transit();
         this.service = service;
         this.settings = new ConnectionSettings(
-                service.settings().writeTimeout(), platform ? new ByteBudget(input.capacity()) : input);
+                service.settings().writeTimeout(), platform ? new ByteBudget(transit.capacity()) : transit);
         this.engine = platform ? Engine.onPlatformThreads() : Engine.acquire();
     }
 
-    /** Returns the address that it really has. */
-    SocketAddress bind(SocketAddress address) throws IOException {
+    void bind(SocketAddress address) throws IOException {
         socket = ListenSocket.bind(address);
-        return socket.address();
+    }
+
+    /** The address that it really has, or null in memory. */
+    @Nullable
+    SocketAddress address() {
+        return socket == null ? null : socket.address();
+    }
+
+    String scheme() {
+        return steps.tls() == null ? "http" : "https";
     }
 
     void startAccepting() throws IOException {
         if (socket != null) {
             acceptor = new Acceptor(engine, socket.channel(), settings, this);
         }
-    }
-
-    boolean isInMemory() {
-        return socket == null;
     }
 
     synchronized LocalConnection connect() throws ConnectException {
@@ -63,7 +69,11 @@ final class Entrance implements Acceptor.Sink {
 
     @Override
     public void accepted(Connection connection) {
-        ServerConnection.start(service, connection);
+        if (steps.isEmpty()) {
+            ServerConnection.start(service, connection);
+        } else {
+            Opening.start(steps, service, connection);
+        }
     }
 
     @Override

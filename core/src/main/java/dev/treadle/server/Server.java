@@ -13,6 +13,7 @@ import java.net.SocketAddress;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class Server implements AutoCloseable {
     private final Supervisor supervisor;
     private final OpenConnections connections;
-    private final List<SocketAddress> addresses;
+    private final List<Entrance> entrances;
     private final long grace;
     private final Bounds bounds;
     private final @Nullable PinReport pins;
@@ -35,7 +36,7 @@ public final class Server implements AutoCloseable {
     Server(
             Supervisor supervisor,
             OpenConnections connections,
-            List<SocketAddress> addresses,
+            List<Entrance> entrances,
             long grace,
             Bounds bounds,
             @Nullable PinReport pins) {
@@ -43,7 +44,7 @@ public final class Server implements AutoCloseable {
         this.pins = pins;
         this.supervisor = supervisor;
         this.connections = connections;
-        this.addresses = List.copyOf(addresses);
+        this.entrances = List.copyOf(entrances);
         this.grace = grace;
     }
 
@@ -53,27 +54,25 @@ public final class Server implements AutoCloseable {
 
     /** Where each socket is bound: the one from {@code host} and {@code port} first, then the others in order. */
     public List<SocketAddress> addresses() {
-        return addresses;
+        return entrances.stream()
+                .map(Entrance::address)
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     /** The port of the first TCP listener, which is the way to learn what port 0 became. */
     public int port() {
-        return firstTcp().getPort();
+        return uri().getPort();
     }
 
     /** The first TCP listener as a URI with no path, such as {@code http://127.0.0.1:8080}. */
     public URI uri() {
-        InetSocketAddress address = firstTcp();
-        return URI.create("http://"
-                + (address.getAddress().isAnyLocalAddress()
-                        ? "127.0.0.1:" + address.getPort()
-                        : ListenSocket.describe(address)));
-    }
-
-    private InetSocketAddress firstTcp() {
-        for (SocketAddress address : addresses) {
-            if (address instanceof InetSocketAddress tcp) {
-                return tcp;
+        for (Entrance entrance : entrances) {
+            if (entrance.address() instanceof InetSocketAddress tcp) {
+                return URI.create(entrance.scheme() + "://"
+                        + (tcp.getAddress().isAnyLocalAddress()
+                                ? "127.0.0.1:" + tcp.getPort()
+                                : ListenSocket.describe(tcp)));
             }
         }
         throw new IllegalStateException("this server has no TCP listener");
@@ -111,7 +110,11 @@ public final class Server implements AutoCloseable {
 
     /** Opens a connection with no socket: to the first {@linkplain Listener#inMemory listener in memory}, or the first. */
     public LocalConnection connect() throws IOException {
-        return supervisor.localEntrance().connect();
+        return entrances.stream()
+                .filter(entrance -> entrance.address() == null)
+                .findFirst()
+                .orElse(entrances.getFirst())
+                .connect();
     }
 
     /** Waits until the server has stopped. */
@@ -131,7 +134,7 @@ public final class Server implements AutoCloseable {
     }
 
     /**
-     * Stops accepting, closes idle connections, and waits for running requests. Those that outlast the grace period are
+     * Stops accepting, closes idle connections, cancels long-lived replies, and waits for running requests. Those that outlast the grace period are
      * cancelled, and have one more second to end before their connections are reset. An interrupt ends the grace
      * period. Called by one of this server's own requests, it does not wait, since it would be waiting for itself.
      */

@@ -14,6 +14,7 @@ import dev.treadle.internal.exchange.OpenConnections;
 import dev.treadle.internal.exchange.RequestThreads;
 import dev.treadle.internal.exchange.ServerSettings;
 import dev.treadle.internal.exchange.Service;
+import dev.treadle.tls.Tls;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -22,6 +23,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The settings of a server. Every limit is on by default, and a refusal names the method here that sets it. */
@@ -34,6 +36,13 @@ public final class ServerBuilder {
     private @Nullable Integer port;
     private @Nullable Handler handler;
     private final List<Listener> listeners = new ArrayList<>();
+
+    /** What was asked of the listener that {@link #host} and {@link #port} describe. */
+    private final List<UnaryOperator<Listener>> changesToFirst = new ArrayList<>();
+
+    private boolean http2 = true;
+    private int maxConcurrentStreams = 1000;
+    private long handshakeTimeout = 15 * SECOND;
 
     private int maxRequestLineBytes = 32 * KIB;
     private int maxHeadBytes = 128 * KIB;
@@ -73,7 +82,45 @@ public final class ServerBuilder {
         return this;
     }
 
-    /** Adds a listener. If neither {@link #host} nor {@link #port} is set, the added ones are the only ones. */
+    /** Makes the listener on {@link #port} speak only TLS. */
+    public ServerBuilder tls(Tls tls) {
+        Objects.requireNonNull(tls);
+        changesToFirst.add(listener -> listener.withTls(tls));
+        return this;
+    }
+
+    /** Makes the listener on {@link #port} expect a PROXY header: see {@link Listener#withProxyProtocol}. */
+    public ServerBuilder proxyProtocol() {
+        changesToFirst.add(Listener::withProxyProtocol);
+        return this;
+    }
+
+    /** Serves one more protocol beside HTTP on {@link #port}. */
+    public ServerBuilder protocol(Protocol protocol) {
+        Objects.requireNonNull(protocol);
+        changesToFirst.add(listener -> listener.withProtocol(protocol));
+        return this;
+    }
+
+    /** Whether HTTP/2 is spoken, by ALPN, prior knowledge and {@code Upgrade: h2c}. On by default. */
+    public ServerBuilder http2(boolean enabled) {
+        http2 = enabled;
+        return this;
+    }
+
+    /** How many streams one HTTP/2 connection has open, and how many handlers it has running. The default is 1,000. */
+    public ServerBuilder maxConcurrentStreams(int count) {
+        maxConcurrentStreams = Settings.atLeast("maxConcurrentStreams", count, 1);
+        return this;
+    }
+
+    /** How long the PROXY header and the TLS handshake may take to begin, and then to end. The default is 15 s. */
+    public ServerBuilder handshakeTimeout(Duration timeout) {
+        handshakeTimeout = Settings.positive("handshakeTimeout", timeout);
+        return this;
+    }
+
+    /** Adds a listener. If nothing is set for the one on {@link #port}, the added ones are the only ones. */
     public ServerBuilder listener(Listener listener) {
         listeners.add(Objects.requireNonNull(listener));
         return this;
@@ -250,8 +297,12 @@ public final class ServerBuilder {
      */
     public Server start() throws IOException {
         List<Listener> all = new ArrayList<>(listeners);
-        if (host != null || port != null || all.isEmpty()) {
-            all.addFirst(Listener.tcp(host == null ? "127.0.0.1" : host, port == null ? 8080 : port));
+        if (host != null || port != null || !changesToFirst.isEmpty() || all.isEmpty()) {
+            Listener first = Listener.tcp(host == null ? "127.0.0.1" : host, port == null ? 8080 : port);
+            for (UnaryOperator<Listener> change : changesToFirst) {
+                first = change.apply(first);
+            }
+            all.addFirst(first);
         }
         OpenConnections connections = new OpenConnections();
         Bounds bounds = bounds();
@@ -262,20 +313,20 @@ public final class ServerBuilder {
         Supervisor supervisor = new Supervisor(connections, exitDelay, stopGrace);
         try {
             List<Entrance> entrances = new ArrayList<>();
-            List<SocketAddress> addresses = new ArrayList<>();
+
             for (int i = 0; i < all.size(); i++) {
-                entrances.add(supervisor.open(services.get(i)));
+                entrances.add(supervisor.open(services.get(i), all.get(i).steps()));
                 SocketAddress address = all.get(i).address();
                 if (address != null) {
-                    addresses.add(entrances.getLast().bind(address));
+                    entrances.getLast().bind(address);
                 }
             }
             PinReport pins = watch(supervisor, connections);
             for (Entrance entrance : entrances) {
                 entrance.startAccepting(); // Only now, so that a start that fails has run no request.
             }
-            supervisor.start(announcement(addresses, host == null && all.size() > listeners.size()), stopOnExit);
-            return new Server(supervisor, connections, addresses, stopGrace, bounds, pins);
+            supervisor.start(announcement(entrances, host == null && all.size() > listeners.size()), stopOnExit);
+            return new Server(supervisor, connections, entrances, stopGrace, bounds, pins);
         } catch (Throwable e) {
             supervisor.requestStop(0, 0);
             supervisor.stop();
@@ -316,6 +367,7 @@ public final class ServerBuilder {
         if (app == null) {
             throw new IllegalStateException("no handler for " + listener + ": call handler(...)");
         }
+        listener.steps().check(listener);
         ServerSettings settings = new ServerSettings(
                 new HeadLimits(Math.min(maxRequestLineBytes, maxHeadBytes), maxHeadBytes, maxHeaderCount),
                 maxBodyBytes,
@@ -327,7 +379,10 @@ public final class ServerBuilder {
                 maxDiscardBytes,
                 discardTimeout,
                 deadline,
-                execution);
+                execution,
+                http2,
+                maxConcurrentStreams,
+                handshakeTimeout);
         ClassLoader loader = Objects.requireNonNullElse(
                 Thread.currentThread().getContextClassLoader(), ClassLoader.getSystemClassLoader());
         return new Service(
@@ -339,10 +394,14 @@ public final class ServerBuilder {
         return Math.clamp(Runtime.getRuntime().maxMemory() / heapEach, 1, count);
     }
 
-    private static String announcement(List<SocketAddress> addresses, boolean defaultHost) {
+    private static String announcement(List<Entrance> entrances, boolean defaultHost) {
         StringJoiner line = new StringJoiner(", ", "listening on ", "").setEmptyValue("listening in memory");
-        for (SocketAddress address : addresses) {
-            line.add((address instanceof InetSocketAddress ? "http://" : "") + ListenSocket.describe(address));
+        for (Entrance entrance : entrances) {
+            SocketAddress address = entrance.address();
+            if (address != null) {
+                line.add((address instanceof InetSocketAddress ? entrance.scheme() + "://" : "")
+                        + ListenSocket.describe(address));
+            }
         }
         return defaultHost ? line + " (loopback only; set host to 0.0.0.0 to serve other machines)" : line.toString();
     }

@@ -20,9 +20,6 @@ import java.util.function.LongSupplier;
 final class Supervisor {
     private static final Log LOG = new Log("dev.treadle.server");
 
-    /** How long cancelled handlers get to answer and clean up. */
-    private static final long UNWIND_NANOS = 1_000_000_000;
-
     private final OpenConnections connections;
     private final List<Entrance> entrances = new ArrayList<>();
     private final List<Registration> registrations = new ArrayList<>();
@@ -48,13 +45,9 @@ final class Supervisor {
     }
 
     /** Adds a way in to a service, which the stop closes. */
-    Entrance open(Service service) throws IOException {
-        entrances.add(new Entrance(service));
+    Entrance open(Service service, Opening.Steps steps) throws IOException {
+        entrances.add(new Entrance(service, steps));
         return entrances.getLast();
-    }
-
-    Entrance localEntrance() {
-        return entrances.stream().filter(Entrance::isInMemory).findFirst().orElse(entrances.getFirst());
     }
 
     /** Takes something to close at the end of the stop. */
@@ -120,7 +113,7 @@ final class Supervisor {
                         Level.WARNING,
                         "the grace period (stopGrace, or as given to stop) is over; connections to cancel: "
                                 + connections.size());
-                long end = Clock.exact() + UNWIND_NANOS;
+                long end = Clock.exact() + OpenConnections.UNWIND_NANOS;
                 if (!awaitNoConnections(() -> end)) {
                     connections.abort();
                 }

@@ -189,6 +189,16 @@ class FilterTest {
         public void end(Headers trailers) {}
 
         @Override
+        public Tunnel upgrade(String protocol, Headers headers) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public void abort() {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
         public boolean isStarted() {
             return head != null;
         }

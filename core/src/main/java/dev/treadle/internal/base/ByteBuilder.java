@@ -31,6 +31,11 @@ public final class ByteBuilder {
         System.arraycopy(bytes, count, bytes, 0, length);
     }
 
+    /** Drops all but the first {@code count} bytes. */
+    public void truncate(int count) {
+        length = count;
+    }
+
     /** Lengthens the content by {@code count} bytes for the caller to fill, and returns where they start. */
     public int extend(int count) {
         int start = length;

@@ -1,5 +1,7 @@
 package dev.treadle.internal.base;
 
+import java.util.Arrays;
+
 /**
  * Received bytes that are not consumed yet. A byte never changes once it is in the array, so a parsed header block can
  * go on pointing there with no copy. Not thread-safe.
@@ -29,6 +31,12 @@ public final class ByteCursor {
 
     public void skip(int count) {
         position += count;
+    }
+
+    /** Whether what has arrived agrees with a prefix, as far as either goes. */
+    public boolean mayStartWith(byte[] prefix) {
+        int count = Math.min(remaining(), prefix.length);
+        return Arrays.equals(bytes, position, position + count, prefix, 0, count);
     }
 
     /** A cursor over the same bytes, for looking ahead. It must not be added to. */

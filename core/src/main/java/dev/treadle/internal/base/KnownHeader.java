@@ -9,7 +9,8 @@ public enum KnownHeader {
     DATE("Date"),
     EXPECT("Expect"),
     HOST("Host"),
-    TRANSFER_ENCODING("Transfer-Encoding");
+    TRANSFER_ENCODING("Transfer-Encoding"),
+    UPGRADE("Upgrade");
 
     private final String fieldName;
 
@@ -37,6 +38,7 @@ public enum KnownHeader {
         return switch (length) {
             case 4 -> initial == 'h' ? HOST : DATE;
             case 6 -> EXPECT;
+            case 7 -> UPGRADE;
             case 10 -> CONNECTION;
             case 14 -> CONTENT_LENGTH;
             case 17 -> TRANSFER_ENCODING;

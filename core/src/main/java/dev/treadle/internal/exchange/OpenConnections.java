@@ -3,6 +3,7 @@ package dev.treadle.internal.exchange;
 import dev.treadle.concurrent.Roots;
 import dev.treadle.concurrent.Task;
 import dev.treadle.internal.base.Clock;
+import dev.treadle.internal.net.Connection;
 import java.util.Comparator;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -12,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The connections of one server, and how far its stop has come. One stays here until its last handler has ended. */
 public final class OpenConnections implements Roots.Source {
+    /** How long cancelled handlers get to answer and clean up. */
+    public static final long UNWIND_NANOS = 1_000_000_000;
+
     /** A connection younger or more recently used than this is probably about to carry a request. */
     private static final long MIN_IDLE_TO_EVICT = 1_000_000_000;
 
@@ -26,7 +30,7 @@ public final class OpenConnections implements Roots.Source {
         /** Closes it if it is idle. */
         void evict();
 
-        /** Closes it if it is idle, and otherwise once its request is answered. */
+        /** Closes it if it is idle, and otherwise once its requests are answered. Long-lived ones are cancelled. */
         void stop();
 
         /** Cancels the request it is serving. */
@@ -42,6 +46,22 @@ public final class OpenConnections implements Roots.Source {
 
     public void add(Member member) {
         members.add(member);
+    }
+
+    /** Passes a connection to the member for its next protocol. */
+    public void replace(Member previous, Member successor) {
+        members.add(successor);
+        members.remove(previous);
+    }
+
+    /** Closes a member's connection, and frees all that it holds. It can be called twice. */
+    public void close(Member member, Connection connection) {
+        try {
+            connection.close();
+        } finally {
+            connection.inbox().settle();
+            remove(member);
+        }
     }
 
     public void remove(Member member) {

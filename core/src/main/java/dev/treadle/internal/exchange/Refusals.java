@@ -1,5 +1,6 @@
 package dev.treadle.internal.exchange;
 
+import dev.treadle.http.Response;
 import dev.treadle.http.Status;
 import dev.treadle.internal.base.Log;
 import java.lang.System.Logger.Level;
@@ -11,7 +12,18 @@ public final class Refusals {
 
     private Refusals() {}
 
-    /** Logs a connection that a limit ended after its reply. */
+    /** The reply to a request that no handler will see. */
+    public static Response reply(Status status, String detail) {
+        Response problem = Response.problem(status, detail);
+        return status == Status.SERVICE_UNAVAILABLE ? problem.withHeader("Retry-After", "1") : problem;
+    }
+
+    /** Logs a stream that was reset for its client's fault. */
+    public static void logReset(SocketAddress peer, String detail) {
+        LOG.repeated(Level.INFO, "reset", "reset a stream of " + peer + ": " + detail, null);
+    }
+
+    /** Logs a connection that was closed for its client's fault. */
     public static void logClose(SocketAddress peer, String detail) {
         LOG.repeated(Level.INFO, "close", "closed " + peer + ": " + detail, null);
     }

@@ -1,5 +1,6 @@
 package dev.treadle.internal.exchange;
 
+import dev.treadle.concurrent.Cancellation;
 import dev.treadle.concurrent.Cancellation.Reason;
 import dev.treadle.concurrent.CancelledException;
 import dev.treadle.http.Body;
@@ -35,7 +36,11 @@ public abstract class Reply {
     /** Dropping costs nothing and never fails, so an endless writer would keep its carrier for ever. */
     private static final int MAX_DROPPED_BYTES = 1024 * 1024;
 
+    /** Where the kernel cannot copy a file, it goes through the heap in parts of this size. */
+    private static final int FILE_PART_BYTES = 64 * 1024;
+
     private static final byte[] NO_BYTES = {};
+    private static final Cancellation FIRED = fired();
 
     private enum State {
         NEW,
@@ -61,8 +66,44 @@ public abstract class Reply {
     private volatile boolean preempted;
     private @Nullable ByteBuilder gathered;
 
+    private byte[] filePart = NO_BYTES;
+    private @Nullable RequestBody requestBody;
+
+    /** Until it is given another, no write waits. */
+    private Cancellation signal = FIRED;
+
     protected Reply(boolean headRequest) {
         this.headRequest = headRequest;
+    }
+
+    private static Cancellation fired() {
+        Cancellation signal = new Cancellation();
+        signal.cancel(Reason.REQUESTED);
+        return signal;
+    }
+
+    /** Lets writes wait for the peer, until a signal fires. */
+    public final void waitUntil(Cancellation cancellation) {
+        signal = cancellation;
+    }
+
+    /** Makes a write that would have to wait fail. */
+    final void neverWait() {
+        signal = FIRED;
+    }
+
+    /** What ends a write's wait. */
+    protected final Cancellation signal() {
+        return signal;
+    }
+
+    final void answer(RequestBody body) {
+        requestBody = body;
+    }
+
+    /** The body of the request, whose fate the head may have to take into account. */
+    protected final @Nullable RequestBody requestBody() {
+        return requestBody;
     }
 
     /** Sends a 1xx. */
@@ -79,14 +120,22 @@ public abstract class Reply {
     protected abstract void writeData(byte[] bytes, int offset, int count) throws IOException;
 
     /** Sends what is queued, then some of a file from {@code done} on. Returns how much, which may be nothing. */
-    protected abstract long writeFile(FileRegion file, long done) throws IOException;
+    protected long writeFile(FileRegion file, long done) throws IOException {
+        if (filePart.length == 0) {
+            filePart = new byte[(int) Math.min(file.length(), FILE_PART_BYTES)];
+        }
+        int count = file.read(done, filePart, 0, filePart.length);
+        writeData(filePart, 0, count);
+        return count;
+    }
 
     /** Sends what is queued, then the last of the content, then the end. */
     protected abstract void writeEnd(byte[] bytes, int count, HeaderBlock trailers) throws IOException;
 
-    /** Sends a whole reply without ever waiting, and without the handler's thread, which may not come back for long. */
-    protected abstract void writeInstead(Status code, HeaderBlock fields, long declared, byte[] content)
-            throws IOException;
+    /** Sends a whole reply without the handler's thread, which may not come back for long. */
+    protected void writeInstead(Status code, HeaderBlock fields, long declared, byte[] content) throws IOException {
+        writeWhole(code, fields, declared, content);
+    }
 
     /** Tells the peer at once that the reply is cut short. It takes no lock, and ends a write that waits. */
     protected abstract void cut();
@@ -121,8 +170,23 @@ public abstract class Reply {
         boolean inTime = state == State.NEW || state == State.STARTED;
         if (inTime) {
             writeInterim(interim, fields);
+            if (interim == Status.CONTINUE && requestBody != null) {
+                requestBody.invited();
+            }
         }
         return inTime;
+    }
+
+    /** Sends a 101, which ends the reply. */
+    public final void sendSwitch(HeaderBlock fields) throws IOException {
+        sendWhole(Status.SWITCHING_PROTOCOLS, fields, NO_BYTES);
+    }
+
+    /** The content that follows a head may be made from the request's, and after the head it is too late to ask. */
+    private void inviteBeforeHead() throws IOException {
+        if (requestBody != null && requestBody.awaitsInvitation() && status.isSuccess()) {
+            inform(Status.CONTINUE, HeaderBlock.EMPTY);
+        }
     }
 
     /** Sends a reply of any kind but deferred. {@code onStreaming} is told before a body that is produced as it goes. */
@@ -176,6 +240,7 @@ public abstract class Reply {
                 byte[] bytes = response.body().bytes();
                 choose(response.status(), response.headers().block(), bytes.length);
                 state = State.ABORTED;
+                neverWait();
                 writeInstead(status, headers, length, hasContent() ? bytes : NO_BYTES);
                 written = hasContent() ? bytes.length : 0;
                 state = State.ENDED;
@@ -212,9 +277,12 @@ public abstract class Reply {
         }
         choose(code, fields, file.length());
         if (hasContent()) {
+            inviteBeforeHead();
             state = State.ABORTED;
             writeHead(code, fields, length);
             while (written < length) {
+                checkOnTime(); // A peer that keeps up never makes this wait, which is where it would hear of a
+                // deadline.
                 written += writeFile(file, written);
             }
             state = State.COMMITTED;
@@ -252,7 +320,7 @@ public abstract class Reply {
         }
         // RFC 9110 §8.6: a 204 has no length, and a 304's is that of the reply it stands for. §15.3.6: a 205 is empty.
         length = switch (code.code()) {
-            case 204 -> NO_LENGTH;
+            case 101, 204 -> NO_LENGTH;
             case 205 -> 0;
             case 304 -> declaredLength(fields);
             default -> bodyLength == NO_LENGTH ? declaredLength(fields) : bodyLength;
@@ -347,6 +415,7 @@ public abstract class Reply {
 
     private void commit() throws IOException {
         if (state == State.STARTED) {
+            inviteBeforeHead();
             state = State.COMMITTED;
             writeHead(status, headers, length);
         }

@@ -36,7 +36,7 @@ public final class RequestThreads {
     }
 
     /** Runs something beside a request, such as its cancellation, which must never queue behind that request. */
-    void startAside(Runnable task) {
+    public void startAside(Runnable task) {
         Thread thread = pool == null ? Threads.virtual(NAME, task) : Threads.daemon(NAME, task);
         Threads.swapLoader(thread, loader);
         thread.start();

@@ -15,14 +15,23 @@ import dev.treadle.http.Request;
 import dev.treadle.http.Response;
 import dev.treadle.http.RouteOptions;
 import dev.treadle.http.Status;
+import dev.treadle.http.Tunnel;
+import dev.treadle.http.Version;
 import dev.treadle.internal.base.Alarm;
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Threads;
+import dev.treadle.internal.codec.http1.RequestHead;
+import dev.treadle.internal.net.Connection;
+import dev.treadle.internal.net.Intake;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.SocketAddress;
+import java.net.SocketTimeoutException;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
+import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /** Takes one request through admission and its handler to the end of its reply, whatever goes wrong on the way. */
@@ -33,12 +42,17 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
     private static final long OVERDUE_GRACE_NANOS = 25_000_000;
 
     private final Service service;
+    private final Connection connection;
     private final Reply reply;
     private final String method;
     private final long startedAt = Clock.coarse();
 
     /** Its place among the requests in flight, or among the streams. Replaced under the monitor. */
     private Limit.@Nullable Permit permit;
+
+    private @Nullable RequestBody body;
+    private volatile @Nullable OpenTunnel tunnel;
+    private boolean refused;
 
     /** Whether the reply was opened by {@link #start}, so that the responder's return ends it. */
     private volatile boolean pushed;
@@ -57,24 +71,52 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
         static final Executor POOL = Threads.pool("treadle-deadline", 4);
     }
 
-    protected ServerExchange(Service service, Reply reply, String method) {
+    protected ServerExchange(Service service, Connection connection, Reply reply, String method) {
         super(null, new Cancellation());
         this.service = service;
         this.reply = reply;
         this.method = method;
+        this.connection = connection;
+        reply.waitUntil(cancellation());
     }
 
-    /** What broke the request's body, if it turned out malformed, cut short or too slow. */
-    protected abstract @Nullable BodyException bodyFailure();
+    /** Sends the reply that accepts a switch, and returns what follows it. */
+    protected abstract OpenTunnel switchProtocols(String protocol, Headers headers) throws IOException;
 
-    /** Makes reads of the request's body fail from now on, and frees its share of the buffer budget. */
-    protected abstract void closeBody();
+    /** Lets the server stop while the handler is still running. */
+    protected abstract void leaveHandlerBehind();
+
+    /** Throws if this request cannot be answered with a status. */
+    protected void checkStatus(Status status) {}
+
+    protected final Service service() {
+        return service;
+    }
+
+    protected final Connection connection() {
+        return connection;
+    }
+
+    /** Gives the exchange its request's body, before it runs. */
+    protected final RequestBody receiveBody(RequestHead head, Intake content) {
+        RequestBody received = new RequestBody(content, head, service, reply, this);
+        body = received;
+        reply.answer(received);
+        return received;
+    }
+
+    private @Nullable BodyException bodyFailure() {
+        return body == null ? null : body.failure();
+    }
 
     /** Runs the exchange from the request's thread. When it returns, the reply has ended or can never go on. */
     protected final void run(Request received) {
         receive(received);
         runAsRoot(this::admit);
         over = true;
+        if (refused) {
+            service.bounds().refusals().rest();
+        }
     }
 
     public final boolean isOver() {
@@ -97,6 +139,9 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
                 });
             }
         } catch (Throwable e) {
+            if (version() == Version.HTTP_2) {
+                reply.neverWait(); // No bound counts this thread, and one connection can bring a thousand.
+            }
             recover(e);
             finish(e);
         } finally {
@@ -122,7 +167,17 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
         if (!reply.isEnded()) {
             reply.abort();
         }
-        closeBody();
+        if (body != null) {
+            body.reclaim();
+        }
+        OpenTunnel open = tunnel;
+        if (open != null) {
+            if (failure != null) {
+                open.abort();
+            }
+            open.reclaim();
+        }
+        refused = failure != null && reply.sentStatus() == Status.SERVICE_UNAVAILABLE;
         complete(reply.sentStatus(), reply.bodyBytes(), failure);
     }
 
@@ -137,7 +192,10 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
         }
         checkOnTime(response.status(), response.body());
         Throwable failure = response.respondTo(this);
-        if (pushed) {
+        OpenTunnel open = tunnel;
+        if (open != null) {
+            open.finish();
+        } else if (pushed) {
             reply.end(Headers.EMPTY);
         } else if (!reply.isEnded()) {
             throw new IllegalStateException("a deferred reply returned without sending one");
@@ -151,13 +209,18 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
     }
 
     /** A handler may swallow the failure of its request's body, but must not tell the client that all went well. */
-    private void checkReply(Status status, Body body) throws BodyException {
-        BodyException broken = bodyFailure();
-        if (broken == null) {
-            checkOnTime(status, body);
-        } else if (!status.isClientError()) {
-            body.close();
-            throw broken;
+    private void checkReply(Status status, Body content) throws BodyException {
+        try {
+            BodyException broken = bodyFailure();
+            if (broken == null) {
+                checkOnTime(status, content);
+                checkStatus(status);
+            } else if (!status.isClientError()) {
+                throw broken;
+            }
+        } catch (Throwable e) {
+            content.close();
+            throw e;
         }
     }
 
@@ -170,7 +233,10 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
             Throwable failure = sourceClosed && isFromIo(thrown)
                     ? new CancelledException(cancellation().reason().orElseThrow())
                     : thrown;
-            boolean ioEnded = reply.isDisconnected() || reply.refusedContent() || reply.isPreempted();
+            boolean ioEnded = reply.isDisconnected()
+                    || reply.refusedContent()
+                    || reply.isPreempted()
+                    || (tunnel != null && (disconnected || failure instanceof SocketTimeoutException));
             if (ErrorReplies.isAbandoned(request, failure) || (ioEnded && isFromIo(failure))) {
                 return;
             }
@@ -225,6 +291,13 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
             longLived = true;
         }
         adopt(RouteOptions.NONE);
+        if (service.connections().isStopping()) {
+            serverStopping();
+        }
+    }
+
+    final boolean isLongLived() {
+        return longLived;
     }
 
     @Override
@@ -282,6 +355,19 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
         }
     }
 
+    /** A stop has begun. A long-lived reply would never end by itself, and must not use up the grace period. */
+    public final void serverStopping() {
+        if (longLived && announceCancel()) {
+            cancel(Reason.SHUTDOWN);
+            Alarm.at(Clock.exact() + OpenConnections.UNWIND_NANOS, () -> {
+                if (!isComplete()) {
+                    abort();
+                    leaveHandlerBehind();
+                }
+            });
+        }
+    }
+
     /** The server's grace period is over. */
     public final void serverStopped() {
         if (announceCancel()) {
@@ -289,8 +375,8 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
         }
     }
 
-    private void beginStreaming(Body body) {
-        cancellation().onCancel(() -> startHooks(() -> closeWhenStuck(body)));
+    private void beginStreaming(Body source) {
+        cancellation().onCancel(() -> startHooks(() -> closeWhenStuck(source)));
         beginStreaming();
     }
 
@@ -298,7 +384,7 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
      * Closing a body is the one way to end a read from a quiet source. A client that has only half-closed may still be
      * reading, so its body is left alone for as long as it moves.
      */
-    private void closeWhenStuck(Body body) {
+    private void closeWhenStuck(Body source) {
         boolean halfClosed = cancellation().reason().orElse(null) == Reason.DISCONNECT;
         for (long seen = -1; halfClosed && !isComplete() && !reply.isDisconnected(); ) {
             if (seen == reply.bodyBytes() && !reply.isWaitingForPeer()) {
@@ -308,7 +394,7 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
             LockSupport.parkNanos(SOURCE_PATIENCE_NANOS);
         }
         sourceClosed = true;
-        body.close();
+        source.close();
     }
 
     private void beginStreaming() {
@@ -339,6 +425,10 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
     @Override
     public final OutputStream start(Status status, Headers headers) throws IOException {
         checkReply(status, Body.empty());
+        return startReply(status, headers);
+    }
+
+    protected final OutputStream startReply(Status status, Headers headers) throws IOException {
         OutputStream out = reply.start(status, headers.block(), Reply.NO_LENGTH);
         started = true;
         pushed = true;
@@ -352,7 +442,47 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
     }
 
     @Override
+    public final Tunnel upgrade(String protocol, Headers headers) throws IOException {
+        if (started) {
+            throw new IllegalStateException("a reply was started already");
+        }
+        if (!request().offersUpgrade(protocol)) {
+            throw new UpgradeRequired(protocol);
+        }
+        checkOnTime(Status.SWITCHING_PROTOCOLS, Body.empty());
+        markLongLived();
+        OpenTunnel open = switchProtocols(protocol, headers);
+        tunnel = open;
+        started = true;
+        beginStreaming();
+        return open;
+    }
+
+    /** Under the monitor, so that it cannot reach the connection's next request. */
+    @Override
+    public final synchronized void abort() {
+        if (!isComplete() && !reply.isEnded()) {
+            reply.cut();
+        }
+    }
+
+    @Override
     public final boolean isStarted() {
         return started;
+    }
+
+    @Override
+    public final Optional<SocketAddress> remoteAddress() {
+        return Optional.of(connection.remoteAddress());
+    }
+
+    @Override
+    public final Optional<SocketAddress> localAddress() {
+        return Optional.of(connection.localAddress());
+    }
+
+    @Override
+    public final Optional<SSLSession> tlsSession() {
+        return connection.tlsSession();
     }
 }

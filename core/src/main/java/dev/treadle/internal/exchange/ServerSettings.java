@@ -16,4 +16,7 @@ public record ServerSettings(
         long maxDiscardBytes,
         long discardTimeout,
         long deadline,
-        @Nullable Execution execution) {}
+        @Nullable Execution execution,
+        boolean http2,
+        int maxConcurrentStreams,
+        long handshakeTimeout) {}

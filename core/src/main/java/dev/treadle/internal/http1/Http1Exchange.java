@@ -1,15 +1,23 @@
 package dev.treadle.internal.http1;
 
 import dev.treadle.http.Body;
-import dev.treadle.http.BodyException;
+import dev.treadle.http.Headers;
+import dev.treadle.http.HttpException;
 import dev.treadle.http.Request;
+import dev.treadle.http.Status;
 import dev.treadle.http.Version;
+import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.codec.http1.RequestHead;
+import dev.treadle.internal.exchange.ConnectionTunnel;
+import dev.treadle.internal.exchange.OpenConnections;
+import dev.treadle.internal.exchange.OpenTunnel;
+import dev.treadle.internal.exchange.Refusals;
 import dev.treadle.internal.exchange.ServerExchange;
+import dev.treadle.internal.exchange.ServerSettings;
 import dev.treadle.internal.exchange.Service;
+import dev.treadle.internal.http1.FramedBody.Skip;
 import dev.treadle.internal.net.Connection;
-import java.net.SocketAddress;
-import java.util.Optional;
+import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** One request and its reply on an HTTP/1.1 connection. */
@@ -17,33 +25,59 @@ final class Http1Exchange extends ServerExchange {
     /** An empty line or two after a request are not another request. */
     private static final int STRAY_BYTES = 4;
 
-    private final Connection connection;
+    private final OpenConnections.Member member;
     private final RequestHead head;
     private final Http1Reply reply;
-    private final @Nullable RequestBody body;
+    private final @Nullable FramedBody content;
+    private boolean outlastedDiscard;
+    private volatile boolean switched;
 
-    Http1Exchange(Service service, Connection connection, RequestHead head, Http1Reply reply) {
-        super(service, reply, head.method());
-        this.connection = connection;
+    Http1Exchange(
+            Service service, Connection connection, OpenConnections.Member member, RequestHead head, Http1Reply reply) {
+        super(service, connection, reply, head.method());
+        this.member = member;
         this.head = head;
         this.reply = reply;
-        this.body = head.bodyLength() == 0 ? null : new RequestBody(connection, head, service, reply, this);
-        reply.follow(body, cancellation());
+        this.content = head.bodyLength() == 0
+                ? null
+                : new FramedBody(
+                        connection.inbox(),
+                        head.bodyLength(),
+                        service.settings().head());
+        reply.follow(content);
     }
 
     /** Serves the request, and returns whether the input is now at the start of another that may be served. */
     boolean serve() {
-        Body content = body == null ? Body.empty() : Body.incoming(body);
-        run(Request.received(head.method(), head.target(), head.path(), head.headers(), content, this));
-        return reply.isEnded() && reply.keepsAlive() && (body == null || body.discardRest());
+        Body body = content == null ? Body.empty() : Body.incoming(receiveBody(head, content));
+        run(Request.received(head.method(), head.target(), head.path(), head.headers(), body, this));
+        return reply.isEnded() && reply.keepsAlive() && !switched && (content == null || discard(content));
+    }
+
+    private boolean discard(FramedBody unread) {
+        if (!reply.canDiscardBody()) {
+            return false;
+        }
+        ServerSettings settings = service().settings();
+        Skip outcome = unread.skipRest(settings.maxDiscardBytes(), settings.discardTimeout());
+        outlastedDiscard = outcome == Skip.TOO_LARGE || outcome == Skip.TOO_SLOW;
+        if (outlastedDiscard) {
+            Refusals.logClose(
+                    connection().remoteAddress(),
+                    outcome == Skip.TOO_LARGE
+                            ? "an unread body exceeds " + settings.maxDiscardBytes() + " bytes (maxDiscardBytes)"
+                            : "an unread body outlasts " + Clock.describe(settings.discardTimeout())
+                                    + " (discardTimeout)");
+        }
+        return outcome == Skip.DONE;
     }
 
     /** Whether a close could meet more input, and there is patience left to skip it. */
     boolean needsLinger() {
-        if (body != null && !body.isRead()) {
-            return !body.outlastedDiscard();
+        if (content != null && content.trailers() == null) {
+            return !outlastedDiscard;
         }
-        return head.keepAlive() || connection.inbox().cursor().remaining() > 0;
+        return switched || head.keepAlive() || connection().inbox().cursor().remaining() > 0;
     }
 
     /**
@@ -51,36 +85,34 @@ final class Http1Exchange extends ServerExchange {
      * will ask for it. From any other, the end is a goodbye.
      */
     void inputEnded() {
-        boolean pipelined = body == null && connection.inbox().unread() > STRAY_BYTES;
-        if (connection.isClosed() || (head.keepAlive() && !head.http10() && !pipelined)) {
+        boolean pipelined = content == null && connection().inbox().unread() > STRAY_BYTES;
+        if (switched || connection().isClosed() || (head.keepAlive() && !head.http10() && !pipelined)) {
             clientLeft();
         }
     }
 
     @Override
-    protected @Nullable BodyException bodyFailure() {
-        return body == null ? null : body.failure();
+    protected OpenTunnel switchProtocols(String protocol, Headers headers) throws IOException {
+        if (content != null && content.trailers() == null) {
+            throw new HttpException(Status.BAD_REQUEST, "a request to switch protocols has a body that was not read");
+        }
+        switched = true;
+        reply.sendSwitch(
+                headers.with("Connection", "Upgrade").with("Upgrade", protocol).block());
+        if (connection().inbox().hasEnded()) {
+            inputEnded();
+        }
+        return new ConnectionTunnel(
+                connection(), cancellation(), service().settings().idleTimeout());
     }
 
     @Override
-    protected void closeBody() {
-        if (body != null) {
-            body.reclaim();
-        }
+    protected void leaveHandlerBehind() {
+        service().connections().close(member, connection());
     }
 
     @Override
     public Version version() {
         return head.http10() ? Version.HTTP_1_0 : Version.HTTP_1_1;
-    }
-
-    @Override
-    public Optional<SocketAddress> remoteAddress() {
-        return Optional.of(connection.remoteAddress());
-    }
-
-    @Override
-    public Optional<SocketAddress> localAddress() {
-        return Optional.of(connection.localAddress());
     }
 }

@@ -1,6 +1,5 @@
 package dev.treadle.internal.http1;
 
-import dev.treadle.concurrent.Cancellation;
 import dev.treadle.http.Status;
 import dev.treadle.internal.base.ByteBuilder;
 import dev.treadle.internal.base.FileRegion;
@@ -9,10 +8,11 @@ import dev.treadle.internal.base.HttpDate;
 import dev.treadle.internal.base.KnownHeader;
 import dev.treadle.internal.codec.http1.MessageEncoder;
 import dev.treadle.internal.exchange.Reply;
+import dev.treadle.internal.exchange.RequestBody;
 import dev.treadle.internal.exchange.Service;
 import dev.treadle.internal.net.Connection;
-import dev.treadle.internal.net.Engine;
 import dev.treadle.internal.net.Outbox;
+import dev.treadle.internal.net.Pace;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -32,9 +32,8 @@ final class Http1Reply extends Reply {
     private boolean keepAlive;
     private boolean chunked;
     private boolean endsByClose;
-    private int bytesThisTurn;
-    private @Nullable RequestBody requestBody;
-    private @Nullable Cancellation cancellation;
+    private @Nullable Pace pace;
+    private @Nullable FramedBody requestContent;
 
     Http1Reply(Service service, Connection connection, String method, boolean http10, boolean keepAlive) {
         super(method.equals("HEAD"));
@@ -44,10 +43,18 @@ final class Http1Reply extends Reply {
         this.keepAlive = keepAlive;
     }
 
-    /** Names the request's body, whose fate the head has to take into account, and the signal that ends a wait. */
-    void follow(@Nullable RequestBody body, Cancellation signal) {
-        requestBody = body;
-        cancellation = signal;
+    void follow(@Nullable FramedBody content) {
+        requestContent = content;
+    }
+
+    /** Whether what is unread of the request will come, and is little enough to skip. It is only a forecast. */
+    boolean canDiscardBody() {
+        RequestBody body = requestBody();
+        return body == null
+                || requestContent == null
+                || (body.failure() == null
+                        && !body.awaitsInvitation()
+                        && requestContent.remaining() <= service.settings().maxDiscardBytes());
     }
 
     boolean keepsAlive() {
@@ -66,15 +73,12 @@ final class Http1Reply extends Reply {
             MessageEncoder.fields(out, fields);
             out.appendCrlf();
         }
-        outbox.flush(cancellation);
-        if (interim == Status.CONTINUE && requestBody != null) {
-            requestBody.invited();
-        }
+        outbox.flush(signal());
     }
 
     @Override
     protected void writeWhole(Status code, HeaderBlock fields, long declared, byte[] content) throws IOException {
-        if (requestBody != null && !requestBody.canBeDiscarded()) {
+        if (!canDiscardBody()) {
             keepAlive = false;
         }
         Outbox outbox = connection.outbox();
@@ -91,9 +95,9 @@ final class Http1Reply extends Reply {
             }
         }
         if (copied) {
-            outbox.flush(cancellation);
+            outbox.flush(signal());
         } else {
-            outbox.write(content, 0, content.length, NOTHING, cancellation);
+            outbox.write(content, 0, content.length, NOTHING, signal());
         }
     }
 
@@ -101,8 +105,7 @@ final class Http1Reply extends Reply {
     @Override
     protected void writeInstead(Status code, HeaderBlock fields, long declared, byte[] content) throws IOException {
         keepAlive = false;
-        cancellation = new Cancellation();
-        cancellation.cancel(Cancellation.Reason.DEADLINE);
+
         writeWhole(code, fields, declared, content);
         connection.shutdownOutput();
     }
@@ -119,13 +122,9 @@ final class Http1Reply extends Reply {
 
     @Override
     protected void writeHead(Status code, HeaderBlock fields, long declared) throws IOException {
-        if (requestBody != null && requestBody.awaitsInvitation()) {
-            // The content that follows may be made from the request's, and after this head it is too late to ask.
-            if (code.isSuccess()) {
-                writeInterim(Status.CONTINUE, HeaderBlock.EMPTY);
-            } else {
-                keepAlive = false;
-            }
+        RequestBody body = requestBody();
+        if (body != null && body.awaitsInvitation()) {
+            keepAlive = false;
         }
         chunked = declared == NO_LENGTH && !http10;
         endsByClose = declared == NO_LENGTH && http10;
@@ -155,7 +154,7 @@ final class Http1Reply extends Reply {
             MessageEncoder.chunked(out);
         }
         MessageEncoder.connectionOptions(out, fields);
-        if (!keepAlive || http10) {
+        if ((!keepAlive || http10) && code != Status.SWITCHING_PROTOCOLS) {
             MessageEncoder.connection(out, keepAlive);
         }
         out.appendCrlf();
@@ -173,16 +172,12 @@ final class Http1Reply extends Reply {
             }
         }
         if (copied) {
-            outbox.flush(cancellation);
+            outbox.flush(signal());
         } else {
-            outbox.write(bytes, offset, count, chunked ? CRLF : NOTHING, cancellation);
+            outbox.write(bytes, offset, count, chunked ? CRLF : NOTHING, signal());
         }
-        // A system call costs about as much as copying this many bytes.
-        bytesThisTurn += Math.clamp(count, 16 * 1024, Outbox.BYTES_PER_TURN);
-        if (bytesThisTurn >= Outbox.BYTES_PER_TURN) {
-            bytesThisTurn = 0;
-            Engine.shareCarrier();
-        }
+        pace = pace == null ? new Pace() : pace;
+        pace.wrote(count);
     }
 
     private void copyData(Outbox outbox, byte[] bytes, int offset, int count) {
@@ -199,11 +194,9 @@ final class Http1Reply extends Reply {
 
     @Override
     protected long writeFile(FileRegion file, long done) throws IOException {
-        // A peer that keeps up never makes the transfer wait, which is where it would learn of the deadline.
-        if (cancellation != null && cancellation.reason().orElse(null) == Cancellation.Reason.DEADLINE) {
-            cancellation.throwIfCancelled();
-        }
-        return connection.outbox().transfer(file, done, cancellation);
+        return connection.takesFiles()
+                ? connection.outbox().transfer(file, done, signal())
+                : super.writeFile(file, done);
     }
 
     @Override
@@ -218,7 +211,7 @@ final class Http1Reply extends Reply {
                 return;
             }
         }
-        outbox.flush(cancellation);
+        outbox.flush(signal());
         if (endsByClose) {
             endsByClose = false;
             connection.resetOnClose(false);

@@ -1,23 +1,25 @@
 package dev.treadle.internal.http1;
 
+import dev.treadle.concurrent.Cancellation;
 import dev.treadle.concurrent.Task;
-import dev.treadle.http.Response;
 import dev.treadle.http.Status;
-import dev.treadle.internal.base.ByteCursor;
 import dev.treadle.internal.base.Clock;
+import dev.treadle.internal.base.KnownHeader;
 import dev.treadle.internal.base.Log;
 import dev.treadle.internal.codec.http1.BadMessageException;
 import dev.treadle.internal.codec.http1.BodyDecoder;
 import dev.treadle.internal.codec.http1.RequestHead;
 import dev.treadle.internal.codec.http1.RequestParser;
+import dev.treadle.internal.exchange.Linger;
 import dev.treadle.internal.exchange.OpenConnections;
 import dev.treadle.internal.exchange.Refusals;
 import dev.treadle.internal.exchange.ServerSettings;
 import dev.treadle.internal.exchange.Service;
-import dev.treadle.internal.net.ByteBudget;
+import dev.treadle.internal.http2.Http2Connection;
 import dev.treadle.internal.net.Connection;
 import dev.treadle.internal.net.Engine;
 import dev.treadle.internal.net.Inbox;
+import dev.treadle.internal.net.Outbox;
 import java.io.IOException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -31,9 +33,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ServerConnection implements Connection.Protocol, OpenConnections.Member, Runnable {
     private static final Log LOG = new Log("dev.treadle.server");
-
-    /** How long a stopping server waits for input that may be on its way. */
-    private static final long STOP_PATIENCE_NANOS = 250_000_000;
 
     /** Reading the time for every pipelined request would add a fortieth to its cost. */
     private static final int REQUESTS_PER_LOOK = 4;
@@ -61,6 +60,14 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         connection.attach(served);
         service.connections().add(served);
         connection.start();
+    }
+
+    /** Takes over a connection, and its reader role, from the member that has had it so far. */
+    public static void takeOver(Service service, Connection connection, OpenConnections.Member previous) {
+        ServerConnection successor = new ServerConnection(service, connection);
+        service.connections().replace(previous, successor);
+        connection.attach(successor);
+        successor.run();
     }
 
     @Override
@@ -97,9 +104,17 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         try {
             head = readHead(partial);
         } catch (BadMessageException e) {
+            // The preface of HTTP/2 begins as a request line with a version that is not supported.
+            if (!used && partial.method().equals("PRI") && speaksCleartextHttp2()) {
+                Http2Connection.takeOver(service, connection, this, null);
+                return true;
+            }
             return refuse(partial, Status.of(e.status()), e.detail());
         }
         if (head != null) {
+            if (head.headers().has(KnownHeader.UPGRADE) && upgradeToHttp2(head)) {
+                return true;
+            }
             if (!serve(head)) {
                 return false;
             }
@@ -120,6 +135,7 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
             forgetHead(); // It was only an empty line, if anything.
             if (inbox.isExhausted() || Clock.coarse() >= idleDeadline()) {
                 connection.outbox().flush(null);
+                connection.announceClose();
                 return false;
             }
         }
@@ -127,6 +143,25 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         if ((head != null && service.connections().isStopping()) || !inbox.release()) {
             readable();
         }
+        return true;
+    }
+
+    /** Over TLS, only ALPN may choose it: RFC 9113 §3.3. */
+    private boolean speaksCleartextHttp2() {
+        return settings().http2() && connection.tlsSession().isEmpty();
+    }
+
+    private boolean upgradeToHttp2(RequestHead head) {
+        Http2Connection.Upgrade upgrade =
+                speaksCleartextHttp2() && !service.connections().isDraining() ? H2cUpgrade.of(head) : null;
+        if (upgrade == null) {
+            return false;
+        }
+        Outbox outbox = connection.outbox();
+        synchronized (outbox) {
+            outbox.buffer(256).append(H2cUpgrade.ACCEPTANCE);
+        }
+        Http2Connection.takeOver(service, connection, this, upgrade);
         return true;
     }
 
@@ -149,13 +184,8 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
             return refuse(partial, Status.BAD_REQUEST, "request head ends early");
         }
         if (inbox.isOverBudget()) {
-            ByteBudget input = service.bounds().input();
-            return refuse(
-                    partial,
-                    Status.SERVICE_UNAVAILABLE,
-                    "a head of over " + inbox.cursor().remaining()
-                            + " bytes does not fit: unread input holds all of its " + input.capacity()
-                            + " bytes (a quarter of maxBufferedBytes)");
+            String head = "a head of over " + inbox.cursor().remaining() + " bytes";
+            return refuse(partial, Status.SERVICE_UNAVAILABLE, service.bounds().describeNoRoom(head));
         }
         long now = Clock.exact();
         if (parser == null) {
@@ -183,7 +213,7 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         used = true;
         evicted = false;
         Http1Reply reply = new Http1Reply(service, connection, head.method(), head.http10(), head.keepAlive());
-        Http1Exchange current = new Http1Exchange(service, connection, head, reply);
+        Http1Exchange current = new Http1Exchange(service, connection, this, head, reply);
         exchange = current;
         if (connection.inbox().hasEnded()) {
             current.inputEnded();
@@ -196,57 +226,38 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
             Thread.interrupted(); // A hook may have left one.
             connection.outbox().flush(null);
             if (current.needsLinger()) {
-                linger();
+                Linger.on(connection, service);
+            } else {
+                connection.announceClose();
             }
         }
         return false;
     }
 
-    /** Answers a request that no handler will see. Always returns false. */
+    /** Always returns false. */
     private boolean refuse(RequestParser partial, Status status, String detail) throws IOException {
-        Response problem = Response.problem(status, detail);
-        new Http1Reply(service, connection, partial.method(), false, false)
-                .send(status == Status.SERVICE_UNAVAILABLE ? problem.withHeader("Retry-After", "1") : problem, _ -> {});
-        Refusals.log(connection.remoteAddress(), status, detail);
-        linger();
+        refuse(service, connection, partial.method(), status, detail);
         return false;
     }
 
-    /**
-     * Closes in stages (RFC 9112 §9.6). Closing with input unread sends a reset, which can destroy the reply before the
-     * client has read it.
-     */
-    private void linger() throws IOException {
-        connection.shutdownOutput();
-        Inbox inbox = connection.inbox();
-        ByteCursor in = inbox.cursor();
-        long deadline = Clock.plus(Clock.exact(), settings().discardTimeout());
-        for (long skipped = 0; skipped <= settings().maxDiscardBytes(); ) {
-            skipped += in.remaining();
-            in.skip(in.remaining());
-            in.trim();
-            if (!inbox.fill(Math.min(deadline, Clock.exact() + STOP_PATIENCE_NANOS))
-                    && (inbox.isExhausted()
-                            || Clock.exact() >= deadline
-                            || service.connections().isStopping())) {
-                return;
-            }
-        }
+    /** Answers a request that no handler will see, as the last on its connection. The caller is the reader. */
+    public static void refuse(Service service, Connection connection, String method, Status status, String detail)
+            throws IOException {
+        Http1Reply reply = new Http1Reply(service, connection, method, false, false);
+        reply.waitUntil(new Cancellation());
+        reply.send(Refusals.reply(status, detail), _ -> {});
+        Refusals.log(connection.remoteAddress(), status, detail);
+        Linger.on(connection, service);
     }
 
     private void finish() {
-        try {
-            connection.close();
-        } finally {
-            connection.inbox().settle();
-            service.connections().remove(this);
-        }
+        service.connections().close(this, connection);
     }
 
     /** The coarse clock may have been a tick behind when it was read, and a timeout must not come early. */
     private long idleDeadline() {
         if (service.connections().isStopping()) {
-            return used ? 0 : idleSince + Clock.TICK_NANOS + STOP_PATIENCE_NANOS;
+            return used ? 0 : idleSince + Clock.TICK_NANOS + Linger.STOP_PATIENCE_NANOS;
         }
         return evicted ? 0 : Clock.plus(idleSince + Clock.TICK_NANOS, settings().idleTimeout());
     }
@@ -266,8 +277,8 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
     @Override
     public void sweep(long now) {
         long deadline = headDeadline == Clock.NEVER ? idleDeadline() : headDeadline;
-        if (now >= deadline && exchange == null && connection.inbox().claim()) {
-            readable();
+        if (now >= deadline && exchange == null) {
+            connection.wakeReader();
         }
     }
 
@@ -289,13 +300,17 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         connection.afterRead(() -> {
             if (connection.inbox().claim()) {
                 evicted = true;
-                readable();
+                connection.protocol().readable();
             }
         });
     }
 
     @Override
     public void stop() {
+        Http1Exchange current = exchange;
+        if (current != null) {
+            current.serverStopping();
+        }
         connection.afterRead(() -> sweep(Clock.coarse()));
     }
 

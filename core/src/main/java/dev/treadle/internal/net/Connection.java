@@ -3,9 +3,11 @@ package dev.treadle.internal.net;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.channels.SelectionKey;
+import java.nio.channels.WritableByteChannel;
 import java.util.Objects;
+import java.util.Optional;
+import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /** A non-blocking byte stream on a loop. The loop fills its {@link Inbox}; any thread writes through its {@link Outbox}. */
@@ -18,6 +20,9 @@ public abstract sealed class Connection implements Selectable permits SocketConn
         /** No more input will come: the peer has closed its side, or the connection is closed. It can come twice. */
         void inputEnded();
 
+        /** The outbox, whose monitor the caller holds, has tried to write, and may have room again. */
+        default void drained() {}
+
         /** Time has passed. */
         void sweep(long now);
     }
@@ -27,25 +32,24 @@ public abstract sealed class Connection implements Selectable permits SocketConn
     private final Inbox inbox = new Inbox(this);
     private final Outbox outbox = new Outbox(this);
 
-    // Set before the loop can find this connection, which publishes it.
-    private @Nullable Protocol protocol;
+    // Each is set by the connection's opening, before any thread that uses it is started or woken.
+    private SocketAddress localAddress;
+    private SocketAddress remoteAddress;
+    private @Nullable TlsRecords tls;
+
+    private volatile @Nullable Protocol protocol;
 
     private volatile boolean closing;
 
-    Connection(Loop loop, ConnectionSettings settings) {
+    Connection(Loop loop, ConnectionSettings settings, SocketAddress localAddress, SocketAddress remoteAddress) {
+        this.localAddress = localAddress;
+        this.remoteAddress = remoteAddress;
         this.loop = loop;
         this.settings = settings;
     }
 
     /** Starts to read. */
     public abstract void start();
-
-    public abstract SocketAddress localAddress();
-
-    public abstract SocketAddress remoteAddress();
-
-    /** Tells the peer that nothing more will be written. The caller has flushed. */
-    public abstract void shutdownOutput() throws IOException;
 
     /** Chooses whether a close, even one by the death of this process, is a reset that drops unsent bytes. */
     public abstract void resetOnClose(boolean reset);
@@ -56,7 +60,13 @@ public abstract sealed class Connection implements Selectable permits SocketConn
     /** Writes as much as there is room for. */
     abstract long send(ByteBuffer[] parts) throws IOException;
 
-    abstract long send(FileChannel file, long position, long count) throws IOException;
+    /** The socket, if the kernel can copy a file straight to it. */
+    @Nullable
+    WritableByteChannel fileTarget() {
+        return null;
+    }
+
+    abstract void shutdownChannel() throws IOException;
 
     /** Asks for calls of {@link #ready} while an operation is possible. */
     abstract void watch(int operation);
@@ -65,9 +75,82 @@ public abstract sealed class Connection implements Selectable permits SocketConn
 
     abstract void closeChannel();
 
-    /** Names the protocol. This comes before any other use. */
+    /** Names the protocol. This comes before any other use, and later only from the reader. */
     public final void attach(Protocol speaker) {
         protocol = speaker;
+    }
+
+    /** Starts a reader unless there is one, so that the protocol looks at what is due. */
+    public final void wakeReader() {
+        if (inbox.claim()) {
+            protocol().readable();
+        }
+    }
+
+    public final SocketAddress localAddress() {
+        return localAddress;
+    }
+
+    public final SocketAddress remoteAddress() {
+        return remoteAddress;
+    }
+
+    /** Takes on the addresses of the connection that a proxy is passing on. */
+    public final void standFor(SocketAddress remote, SocketAddress local) {
+        remoteAddress = remote;
+        localAddress = local;
+    }
+
+    public final Optional<SSLSession> tlsSession() {
+        return tls == null ? Optional.empty() : Optional.of(tls.session());
+    }
+
+    /** Whether {@link Outbox#transfer} can be used. */
+    public final boolean takesFiles() {
+        return tls == null && fileTarget() != null;
+    }
+
+    /** Tells the peer that nothing more will be written. The caller has flushed. */
+    public final void shutdownOutput() throws IOException {
+        if (tls == null) {
+            shutdownChannel();
+        } else {
+            tls.close(true);
+        }
+    }
+
+    /** Tells a TLS peer that the coming close cuts nothing short. The caller has flushed. */
+    public final void announceClose() throws IOException {
+        if (tls != null) {
+            tls.close(false);
+        }
+    }
+
+    /** Writes as much as there is room for, and returns how much the socket took. The caller holds the outbox. */
+    final long write(ByteBuffer[] parts) throws IOException {
+        return tls == null ? send(parts) : tls.write(parts);
+    }
+
+    /** Bytes that {@link #write} has consumed and the socket has not taken. */
+    final int unsentBytes() {
+        return tls == null ? 0 : tls.unsentBytes();
+    }
+
+    /** Switches to TLS on the loop, between two reads. The caller is the reader, and waits for {@code done}. */
+    final void startTls(TlsRecords records, Runnable done) {
+        loop.execute(() -> {
+            try {
+                tls = records;
+                ByteBuffer early = inbox.takeAll();
+                for (int end = early.limit(); early.position() < end; ) {
+                    decrypt(records, early.limit(Math.min(end, early.position() + Loop.READ_BYTES)));
+                }
+            } catch (IOException | RuntimeException _) {
+                close();
+            } finally {
+                done.run();
+            }
+        });
     }
 
     public final Inbox inbox() {
@@ -103,14 +186,30 @@ public abstract sealed class Connection implements Selectable permits SocketConn
             if (count < 0) {
                 ignore(SelectionKey.OP_READ);
                 endInput();
-            } else if (count > 0 && inbox.offer(scratch, count)) {
-                protocol().readable();
+            } else if (count > 0 && tls != null) {
+                decrypt(tls, scratch.flip());
+            } else {
+                deliver(scratch);
             }
         } catch (IOException _) {
             close();
         } catch (Throwable e) {
             close(); // Bytes may have been lost, and what follows them must not be read as a message.
             throw e;
+        }
+    }
+
+    private void decrypt(TlsRecords records, ByteBuffer arrived) throws IOException {
+        deliver(records.decrypt(arrived, loop.tlsWorkspace()));
+        if (records.peerClosed()) {
+            ignore(SelectionKey.OP_READ);
+            endInput();
+        }
+    }
+
+    private void deliver(ByteBuffer filled) {
+        if (filled.position() > 0 && inbox.offer(filled, filled.position())) {
+            protocol().readable();
         }
     }
 
@@ -164,11 +263,11 @@ public abstract sealed class Connection implements Selectable permits SocketConn
         return loop;
     }
 
-    final ConnectionSettings settings() {
+    public final ConnectionSettings settings() {
         return settings;
     }
 
-    private Protocol protocol() {
+    public final Protocol protocol() {
         return Objects.requireNonNull(protocol);
     }
 }

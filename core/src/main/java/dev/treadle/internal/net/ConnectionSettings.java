@@ -4,6 +4,6 @@ package dev.treadle.internal.net;
  * What the connections of one server share.
  *
  * @param writeTimeout in nanoseconds
- * @param input bounds the input that has been read and not consumed
+ * @param transit bounds the input that is read and not consumed, and the output that a socket has not taken
  */
-public record ConnectionSettings(long writeTimeout, ByteBudget input) {}
+public record ConnectionSettings(long writeTimeout, ByteBudget transit) {}

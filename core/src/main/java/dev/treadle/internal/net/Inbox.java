@@ -4,6 +4,7 @@ import dev.treadle.concurrent.Cancellation;
 import dev.treadle.internal.base.ByteBuilder;
 import dev.treadle.internal.base.ByteCursor;
 import dev.treadle.internal.base.Clock;
+import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.util.concurrent.locks.LockSupport;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * <p>"Reader" is a role that passes from thread to thread. Its holder owns the {@link #cursor} and the protocol's
  * state, with no lock. An idle connection has no reader: the loop grants the role with the next input.
  */
-public final class Inbox {
+public final class Inbox implements Intake {
     /** With this much waiting for the reader, the loop stops reading and TCP holds the peer back. */
     private static final int FULL_BYTES = 32 * 1024;
 
@@ -26,7 +27,7 @@ public final class Inbox {
     /** With the budget spent, the cursor and what waits for it still fit in what is free. */
     private static final int LEAN_READ_BYTES = FREE_BYTES / 2;
 
-    private static final String WAITING_FOR = "the peer to send";
+    public static final String WAITING_FOR = "the peer to send";
 
     private final Connection connection;
     private final ByteCursor cursor = new ByteCursor();
@@ -83,7 +84,7 @@ public final class Inbox {
                 return false;
             }
             pending = null;
-            if (paused) {
+            if (paused && !ended) {
                 paused = false;
                 connection.watch(SelectionKey.OP_READ);
             }
@@ -101,10 +102,40 @@ public final class Inbox {
         cursor.trim();
     }
 
-    /**
-     * Parks until there is input, the input ends, the sweep finds the deadline passed, or the signal fires. Like any
-     * park, it can also return for no reason. Whoever makes {@code givenUp} true calls {@link #wake}.
-     */
+    @Override
+    public int take(byte[] into, int offset, int count) throws SocketException {
+        if (cursor.remaining() == 0 && !poll()) {
+            if (!isExhausted()) {
+                rest();
+                return 0;
+            }
+            if (connection.isClosed()) {
+                throw new SocketException("the connection is closed");
+            }
+            return -1;
+        }
+        int taken = Math.min(count, cursor.remaining());
+        System.arraycopy(cursor.array(), cursor.position(), into, offset, taken);
+        cursor.skip(taken);
+        return taken;
+    }
+
+    @Override
+    public int available() {
+        return cursor.remaining() > 0 ? cursor.remaining() : unread();
+    }
+
+    /** Takes everything that has arrived, while the reader waits for that. */
+    ByteBuffer takeAll() {
+        poll();
+        ByteBuffer all = ByteBuffer.wrap(cursor.array(), cursor.position(), cursor.remaining());
+        cursor.skip(cursor.remaining());
+        cursor.trim();
+        return all;
+    }
+
+    /** The deadline is found by the sweep. */
+    @Override
     public void await(long deadline, Cancellation cancellation, BooleanSupplier givenUp) {
         if (enlist(deadline) && !givenUp.getAsBoolean()) {
             cancellation.park(WAITING_FOR, Clock.NEVER);
@@ -157,16 +188,21 @@ public final class Inbox {
         if (pending != null || ended) {
             return false;
         }
+        rest();
+        setReader(false);
+        return true;
+    }
+
+    /** Lets go of what is consumed. */
+    private synchronized void rest() {
         cursor.trim();
         spare = null;
-        if (cursor.remaining() > 0) {
+        if (cursor.remaining() > 0 || pending != null) {
             charge();
         } else if (charged > 0) {
             budget().give(charged);
             charged = 0;
         }
-        setReader(false);
-        return true;
     }
 
     /** Whether this holds more than is free, while the server has no room for that. */
@@ -189,7 +225,7 @@ public final class Inbox {
     }
 
     private ByteBudget budget() {
-        return connection.settings().input();
+        return connection.settings().transit();
     }
 
     /** How much the loop may read. Zero means that the reader is too far behind, and reads are paused for it. */
@@ -259,7 +295,7 @@ public final class Inbox {
         }
     }
 
-    /** Ends the wait of a thread in {@link #await}. */
+    @Override
     public void wake() {
         LockSupport.unpark(waiter);
     }

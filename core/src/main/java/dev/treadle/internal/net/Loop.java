@@ -18,6 +18,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A selector on a virtual thread. A busy carrier goes from the loop to the handlers it started and back again with no
@@ -53,6 +54,7 @@ final class Loop implements Consumer<SelectionKey> {
     private final ByteBuffer scratch = ByteBuffer.allocateDirect(READ_BYTES);
     private final List<Outbox> holding = new ArrayList<>();
 
+    private TlsRecords.@Nullable Workspace tlsWorkspace;
     private int events;
     private int recentEvents;
     private int spinBackoff;
@@ -251,6 +253,14 @@ final class Loop implements Consumer<SelectionKey> {
         } catch (CancelledKeyException _) {
             // Another thread has closed the channel, and has told whoever needs to know.
         }
+    }
+
+    /** Lends the buffers for decrypting, which a loop with no TLS never makes. Called on the loop. */
+    TlsRecords.Workspace tlsWorkspace() {
+        if (tlsWorkspace == null) {
+            tlsWorkspace = new TlsRecords.Workspace();
+        }
+        return tlsWorkspace;
     }
 
     /** Lends the read buffer to a task. Called on the loop. */

@@ -11,7 +11,6 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.channels.SelectionKey;
 
 /**
@@ -35,23 +34,13 @@ public final class MemoryConnection extends Connection {
     private boolean closed;
 
     public MemoryConnection(Engine engine, ConnectionSettings settings) {
-        super(engine.nextLoop(), settings);
+        super(engine.nextLoop(), settings, ADDRESS, ADDRESS);
     }
 
     @Override
     public void start() {
         loop().sweepAlso(this);
         watch(SelectionKey.OP_READ);
-    }
-
-    @Override
-    public SocketAddress localAddress() {
-        return ADDRESS;
-    }
-
-    @Override
-    public SocketAddress remoteAddress() {
-        return ADDRESS;
     }
 
     @Override
@@ -73,14 +62,7 @@ public final class MemoryConnection extends Connection {
     }
 
     @Override
-    long send(FileChannel file, long position, long count) throws IOException {
-        ByteBuffer part = ByteBuffer.allocate((int) Math.min(count, BUFFER_BYTES));
-        file.read(part, position);
-        return send(new ByteBuffer[] {part.flip()});
-    }
-
-    @Override
-    public synchronized void shutdownOutput() {
+    synchronized void shutdownChannel() {
         sentAll = true;
         changed();
     }
@@ -94,7 +76,7 @@ public final class MemoryConnection extends Connection {
     synchronized void closeChannel() {
         closed = true;
         loop().sweepNoMore(this);
-        shutdownOutput();
+        shutdownChannel();
     }
 
     @Override

@@ -14,12 +14,13 @@ import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
+import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The output of a connection. The producer's own thread writes, and parks only when the socket is full; the loop writes
- * only what was left to it by {@link #flushSoon}. There is one producer at a time, and a failed write closes the
+ * only what was left to it. One producer at a time may wait, any number may {@link #push}, and a failed write closes the
  * connection.
  *
  * <p>The monitor guards the buffer and the timers. It is held across a system call, but never across a wait.
@@ -34,7 +35,7 @@ public final class Outbox {
     /** A producer whose peer keeps up never parks, and would keep its carrier. It lets go after this much. */
     public static final int BYTES_PER_TURN = 4 * 1024 * 1024;
 
-    private static final String WAITING_FOR = "the peer to read";
+    public static final String WAITING_FOR = "the peer to read";
     private static final String CLOSED = "the connection is closed";
 
     private final Connection connection;
@@ -49,6 +50,10 @@ public final class Outbox {
     private int messagesSeen;
 
     private boolean flushScheduled;
+
+    /** What it holds of the budget, while the socket is full. */
+    private int charged;
+
     private volatile @Nullable Thread waiter;
 
     Outbox(Connection connection) {
@@ -95,6 +100,45 @@ public final class Outbox {
         return true;
     }
 
+    /** How much a producer that does not wait for the socket may add now. The caller holds the monitor. */
+    public int room() {
+        int held = connection.unsentBytes() + (buffer == null ? 0 : buffer.length());
+        if (connection.settings().transit().isSpent()) {
+            return Inbox.FREE_BYTES / 2 - held;
+        }
+        return held >= MAX_HELD_BYTES ? 0 : MAX_WRITE_BYTES - held;
+    }
+
+    /** Writes what the socket takes now, and leaves the rest to the loop. The caller holds the monitor. */
+    public void push() throws IOException {
+        drain();
+    }
+
+    /** {@link #push()}, with more behind the buffer. Only what the socket does not take is copied. */
+    public void push(ByteBuffer[] more) throws IOException {
+        ByteBuffer[] parts = new ByteBuffer[more.length + 1];
+        parts[0] = held();
+        System.arraycopy(more, 0, parts, 1, more.length);
+        if (!writeOnce(parts)) {
+            int left = 0;
+            for (ByteBuffer part : more) {
+                left += part.remaining();
+            }
+            for (ByteBuffer part : more) {
+                buffer(left).append(part.array(), part.arrayOffset() + part.position(), part.remaining());
+            }
+            charge(true);
+        }
+    }
+
+    /** Leaves the buffer to the loop's next turn, by when the threads that are ready now have added theirs. */
+    public void pushNextTurn() {
+        if (!flushScheduled && buffer != null) {
+            flushScheduled = true;
+            connection.loop().execute(this::flushScheduled);
+        }
+    }
+
     /** Writes the buffer, then a range and a suffix, waiting as {@link #flush} does. The range is not buffered. */
     public void write(byte[] bytes, int offset, int length, byte[] suffix, @Nullable Cancellation cancellation)
             throws IOException {
@@ -116,6 +160,7 @@ public final class Outbox {
             await(cancellation);
             turnStart = data.position();
         }
+        flush(cancellation); // TLS may have consumed what the socket has yet to take.
     }
 
     /**
@@ -128,7 +173,8 @@ public final class Outbox {
         long count;
         try {
             // Not under the monitor: this can wait for the disk.
-            count = connection.send(file.channel(), file.offset() + done, wanted);
+            count = file.channel()
+                    .transferTo(file.offset() + done, wanted, Objects.requireNonNull(connection.fileTarget()));
         } catch (IOException e) {
             throw fail(e);
         }
@@ -175,14 +221,14 @@ public final class Outbox {
     }
 
     private boolean drain() throws IOException {
-        return buffer == null || writeOnce(held());
+        return (buffer == null && connection.unsentBytes() == 0) || writeOnce(held());
     }
 
     /** One system call for the buffer and what follows it. Returns whether the socket took everything. */
     private boolean writeOnce(ByteBuffer... parts) throws IOException {
         long count;
         try {
-            count = connection.send(parts);
+            count = connection.write(parts);
         } catch (IOException e) {
             throw fail(connection.isClosed() ? new SocketException(CLOSED) : e);
         }
@@ -191,11 +237,24 @@ public final class Outbox {
         } else if (buffer != null) {
             buffer.discard(parts[0].position());
         }
-        boolean whole = true;
+        boolean whole = connection.unsentBytes() == 0;
         for (ByteBuffer part : parts) {
             whole &= !part.hasRemaining();
         }
+        if (!whole || charged > 0) {
+            charge(!whole);
+        }
+        connection.protocol().drained();
         return account(count, whole);
+    }
+
+    private void charge(boolean holding) {
+        int size = connection.unsentBytes() + (buffer == null ? 0 : buffer.array().length);
+        int beyond = holding && !connection.isClosed() ? Math.max(0, size - Inbox.FREE_BYTES) : 0;
+        ByteBudget budget = connection.settings().transit();
+        budget.charge(beyond);
+        budget.give(charged);
+        charged = beyond;
     }
 
     /** Keeps the stall timer, and asks the loop to watch a socket that is full. Returns {@code whole}. */
@@ -233,13 +292,15 @@ public final class Outbox {
             messagesSeen = messages;
             return false;
         }
-        synchronized (this) {
-            flushScheduled = false;
-            if (waiter == null) {
-                writable();
-            }
-        }
+        flushScheduled();
         return true;
+    }
+
+    private synchronized void flushScheduled() {
+        flushScheduled = false;
+        if (waiter == null) {
+            writable();
+        }
     }
 
     /** The socket may have room: wakes the producer, or writes what it left behind. */
@@ -268,7 +329,10 @@ public final class Outbox {
         return waiter != null;
     }
 
-    void closed() {
+    synchronized void closed() {
+        if (charged > 0) {
+            charge(false);
+        }
         LockSupport.unpark(waiter);
     }
 }

@@ -2,28 +2,25 @@ package dev.treadle.internal.net;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.net.SocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.CancelledKeyException;
-import java.nio.channels.FileChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.WritableByteChannel;
 import org.jspecify.annotations.Nullable;
 
 /** A connection over TCP or a Unix socket, registered once with its loop's selector. */
 final class SocketConnection extends Connection {
     private final SocketChannel channel;
     private final SelectionKey key;
-    private final SocketAddress localAddress;
-    private final SocketAddress remoteAddress;
+    private final boolean tcp;
 
     private SocketConnection(Loop loop, SocketChannel channel, ConnectionSettings settings) throws IOException {
-        super(loop, settings);
+        super(loop, settings, channel.getLocalAddress(), channel.getRemoteAddress());
         this.channel = channel;
-        this.localAddress = channel.getLocalAddress();
-        this.remoteAddress = channel.getRemoteAddress();
-        if (isTcp()) {
+        this.tcp = localAddress() instanceof InetSocketAddress;
+        if (tcp) {
             channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
         }
         this.key = loop.register(channel.configureBlocking(false));
@@ -51,16 +48,6 @@ final class SocketConnection extends Connection {
     }
 
     @Override
-    public SocketAddress localAddress() {
-        return localAddress;
-    }
-
-    @Override
-    public SocketAddress remoteAddress() {
-        return remoteAddress;
-    }
-
-    @Override
     int receive(ByteBuffer into) throws IOException {
         return channel.read(into);
     }
@@ -71,19 +58,19 @@ final class SocketConnection extends Connection {
     }
 
     @Override
-    long send(FileChannel file, long position, long count) throws IOException {
-        return file.transferTo(position, count, channel);
+    WritableByteChannel fileTarget() {
+        return channel;
     }
 
     @Override
-    public void shutdownOutput() throws IOException {
+    void shutdownChannel() throws IOException {
         channel.shutdownOutput();
     }
 
     @Override
     public void resetOnClose(boolean reset) {
         try {
-            if (isTcp()) {
+            if (tcp) {
                 channel.setOption(StandardSocketOptions.SO_LINGER, reset ? 0 : -1);
             }
         } catch (IOException _) {
@@ -118,9 +105,5 @@ final class SocketConnection extends Connection {
         } catch (CancelledKeyException _) {
             // A closed channel reports nothing anyway.
         }
-    }
-
-    private boolean isTcp() {
-        return localAddress instanceof InetSocketAddress;
     }
 }

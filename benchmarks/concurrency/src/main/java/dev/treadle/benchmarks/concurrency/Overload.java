@@ -86,7 +86,8 @@ public final class Overload {
         long seconds = RAMP_UP.plus(MEASURED).toSeconds() + 2;
         Process wrk = new ProcessBuilder(
                         "taskset",
-                        "-c", "1",
+                        "-c",
+                        "1",
                         "wrk",
                         "-t1",
                         "-c" + CALLERS,

@@ -9,11 +9,11 @@ public final class BadMessageException extends IOException {
     private final int status;
     private final String detail;
 
-    BadMessageException(String detail) {
+    public BadMessageException(String detail) {
         this(400, detail);
     }
 
-    BadMessageException(int status, String detail) {
+    public BadMessageException(int status, String detail) {
         super(detail);
         this.status = status;
         this.detail = detail;

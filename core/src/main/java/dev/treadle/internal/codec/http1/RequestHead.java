@@ -37,6 +37,12 @@ public record RequestHead(
 
     static RequestHead of(String method, String target, boolean http10, HeaderBlock headers)
             throws BadMessageException {
+        return of(method, target, http10, headers, 0);
+    }
+
+    /** {@code undeclared} is the length of the body if no field gives one. */
+    public static RequestHead of(String method, String target, boolean http10, HeaderBlock headers, long undeclared)
+            throws BadMessageException {
         checkHost(headers, http10);
         if (method.equals("CONNECT")) {
             throw new BadMessageException(501, "CONNECT is not supported");
@@ -45,7 +51,7 @@ public record RequestHead(
             return ofAbsolute(method, target, http10, headers);
         }
         boolean keepAlive = !headers.lists(CONNECTION, "close") && (!http10 || headers.lists(CONNECTION, "keep-alive"));
-        long bodyLength = bodyLength("request", headers, http10);
+        long bodyLength = bodyLength("request", headers, http10, undeclared);
         // RFC 9110 §10.1.1: an HTTP/1.0 client's expectation is ignored.
         boolean expectsContinue = !http10 && expectsContinue(headers) && bodyLength != 0;
         return new RequestHead(method, target, path(target), http10, headers, bodyLength, keepAlive, expectsContinue);
@@ -110,7 +116,8 @@ public record RequestHead(
     }
 
     /** RFC 9112 §6.3. Where it offers a choice between repair and refusal, this refuses. */
-    static long bodyLength(String subject, HeaderBlock headers, boolean http10) throws BadMessageException {
+    static long bodyLength(String subject, HeaderBlock headers, boolean http10, long undeclared)
+            throws BadMessageException {
         int field = headers.find(CONTENT_LENGTH, 0);
         if (headers.has(TRANSFER_ENCODING)) {
             if (field >= 0) {
@@ -123,7 +130,7 @@ public record RequestHead(
             return CHUNKED;
         }
         if (field < 0) {
-            return 0;
+            return undeclared;
         }
         if (headers.find(CONTENT_LENGTH, field + 1) >= 0) {
             throw new BadMessageException(subject + " has more than one Content-Length header");

@@ -3,7 +3,6 @@ package dev.treadle.internal.codec.http1;
 import dev.treadle.internal.base.Ascii;
 import dev.treadle.internal.base.ByteCursor;
 import dev.treadle.internal.base.HeaderBlock;
-import dev.treadle.internal.base.KnownHeader;
 import dev.treadle.internal.base.Log;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -28,8 +27,7 @@ public final class ResponseParser {
             if (method.equals("HEAD") || code < 200 || code == 204 || code == 304) {
                 return 0;
             }
-            boolean framed = headers.has(KnownHeader.CONTENT_LENGTH) || headers.has(KnownHeader.TRANSFER_ENCODING);
-            return framed ? RequestHead.bodyLength("reply", headers, false) : UNTIL_CLOSE;
+            return RequestHead.bodyLength("reply", headers, false, UNTIL_CLOSE);
         }
     }
 

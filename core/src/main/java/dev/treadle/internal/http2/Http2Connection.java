@@ -1,0 +1,306 @@
+package dev.treadle.internal.http2;
+
+import dev.treadle.concurrent.Task;
+import dev.treadle.internal.base.Ascii;
+import dev.treadle.internal.base.ByteCursor;
+import dev.treadle.internal.base.Clock;
+import dev.treadle.internal.base.Log;
+import dev.treadle.internal.codec.http1.RequestHead;
+import dev.treadle.internal.codec.http2.ErrorCode;
+import dev.treadle.internal.codec.http2.Frames;
+import dev.treadle.internal.codec.http2.Http2Exception;
+import dev.treadle.internal.exchange.Linger;
+import dev.treadle.internal.exchange.OpenConnections;
+import dev.treadle.internal.exchange.Refusals;
+import dev.treadle.internal.exchange.ServerExchange;
+import dev.treadle.internal.exchange.Service;
+import dev.treadle.internal.net.ByteBudget;
+import dev.treadle.internal.net.Connection;
+import dev.treadle.internal.net.Inbox;
+import java.io.IOException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The life of an HTTP/2 connection on a server: its preface, its timeouts and its close.
+ *
+ * <p>As in HTTP/1.1, a fresh thread takes the inbox's reader role for each arrival, and an idle connection has none.
+ * Timeouts and stops only start such a thread, which looks for itself at what is due.
+ */
+public final class Http2Connection implements Connection.Protocol, OpenConnections.Member, Runnable {
+    private static final Log LOG = new Log("dev.treadle.server");
+    private static final byte[] PREFACE = Ascii.bytes(Frames.PREFACE);
+
+    /** How long the last GOAWAY waits for the answer to the ping that followed the first. */
+    private static final long GOAWAY_PATIENCE_NANOS = 1_000_000_000;
+
+    private final Service service;
+    private final Connection connection;
+    private final ServerSession session;
+
+    // Owned by the reader.
+    private boolean greeted;
+    private boolean sawPreface;
+    private int blockCharge;
+    private @Nullable Upgrade upgrade;
+
+    // The sweep reads these only to decide whether to start a reader.
+    private volatile long idleSince = Clock.coarse();
+    private volatile long headDeadline;
+    private volatile long lastGoAwayAt = Clock.NEVER;
+    private volatile boolean evicted;
+    private volatile boolean finished;
+
+    /** The HTTP/1.1 request that asked for this connection, and its {@code HTTP2-Settings}. */
+    @SuppressWarnings("ArrayRecordComponent")
+    public record Upgrade(RequestHead head, byte[] settings) {}
+
+    private Http2Connection(Service service, Connection connection, @Nullable Upgrade upgrade) {
+        this.service = service;
+        this.connection = connection;
+        this.session = new ServerSession(service, connection, this::quiet);
+        this.upgrade = upgrade;
+        this.headDeadline = Clock.plus(Clock.exact(), service.settings().headTimeout());
+    }
+
+    /** Takes over a connection, and its reader role, from the member that has had it so far. */
+    public static void takeOver(
+            Service service, Connection connection, OpenConnections.Member previous, @Nullable Upgrade upgrade) {
+        Http2Connection successor = new Http2Connection(service, connection, upgrade);
+        service.connections().replace(previous, successor);
+        connection.attach(successor);
+        successor.run();
+    }
+
+    @Override
+    public void readable() {
+        try {
+            service.threads().startAside(this);
+        } catch (Throwable e) {
+            finish();
+            throw e;
+        }
+    }
+
+    @Override
+    public void run() {
+        boolean open = false;
+        try {
+            open = advance();
+        } catch (IOException _) {
+            // The peer has gone.
+        } catch (Throwable e) {
+            LOG.fault("a connection failed", e);
+        } finally {
+            if (!open) {
+                finish();
+            }
+        }
+    }
+
+    /** Returns false if the connection is done. After true, this thread is no longer the reader. */
+    private boolean advance() throws IOException {
+        Inbox inbox = connection.inbox();
+        session.sender.reading = true;
+        try {
+            inbox.poll();
+            read(inbox.cursor());
+            checkTimes();
+        } catch (Http2Exception e) {
+            session.stopAccepting(e.code(), e.detail());
+            Refusals.logClose(connection.remoteAddress(), String.valueOf(e.getMessage()));
+            return close();
+        } finally {
+            session.sender.endReading();
+        }
+        if (inbox.isExhausted() || (!session.isAccepting() && session.streams.isEmpty())) {
+            return close();
+        }
+        if (!inbox.release()) {
+            readable(); // On a new thread, which queues behind the handlers that this one has started.
+        }
+        return true;
+    }
+
+    private void read(ByteCursor in) throws Http2Exception {
+        if (!greeted) {
+            greeted = true;
+            session.greet();
+        }
+        if (!sawPreface && !readPreface(in)) {
+            return;
+        }
+        session.nextBatch();
+        while (session.frames.read(in)) {
+            if (session.frames.unfinishedBlockBytes() < 0 && headDeadline != Clock.NEVER) {
+                headDeadline = Clock.NEVER;
+            }
+        }
+        int unfinished = session.frames.unfinishedBlockBytes();
+        if (unfinished >= 0 && headDeadline == Clock.NEVER) {
+            headDeadline = Clock.plus(Clock.exact(), service.settings().headTimeout());
+        }
+        if (!chargeBlock(unfinished)) {
+            throw new Http2Exception(
+                    ErrorCode.ENHANCE_YOUR_CALM,
+                    service.bounds().describeNoRoom("a head of over " + unfinished + " bytes"));
+        }
+    }
+
+    /** Returns false if an unfinished field block has grown while the budget is spent. */
+    private boolean chargeBlock(int size) {
+        ByteBudget budget = connection.settings().transit();
+        int growth = Math.max(0, size - Inbox.FREE_BYTES) - blockCharge;
+        if (growth > 0 && !budget.tryTake(growth)) {
+            return false;
+        }
+        budget.give(-growth);
+        blockCharge += growth;
+        return true;
+    }
+
+    private boolean readPreface(ByteCursor in) throws Http2Exception {
+        if (!in.mayStartWith(PREFACE)) {
+            throw Http2Exception.protocol("the connection does not start with the HTTP/2 preface");
+        }
+        if (in.remaining() < PREFACE.length) {
+            return false;
+        }
+        in.skip(PREFACE.length);
+        sawPreface = true;
+        // Only now, because some clients have little room for what follows a 101 at once.
+        if (upgrade != null) {
+            session.frames.readSettings(upgrade.settings, 0, upgrade.settings.length);
+            session.applySettings();
+            session.openUpgraded(upgrade.head);
+            upgrade = null;
+        }
+        return true;
+    }
+
+    private void checkTimes() throws Http2Exception {
+        long now = Clock.coarse();
+        if (now >= headDeadline) {
+            throw new Http2Exception(
+                    ErrorCode.PROTOCOL_ERROR,
+                    (session.frames.sawSettings() ? "a field block" : "the preface") + " is not whole after "
+                            + Clock.describe(service.settings().headTimeout()) + " (headTimeout)");
+        }
+        if (service.connections().isStopping() || now >= idleDeadline()) {
+            session.warnOfClose();
+            lastGoAwayAt = Math.min(lastGoAwayAt, now + GOAWAY_PATIENCE_NANOS);
+        }
+        if (now >= lastGoAwayAt || (evicted && session.streams.isEmpty())) {
+            session.stopAccepting(ErrorCode.NO_ERROR, "");
+        }
+        evicted = false;
+    }
+
+    /** The coarse clock may have been a tick behind when it was read, and a timeout must not come early. */
+    private long idleDeadline() {
+        return session.streams.isEmpty()
+                ? Clock.plus(idleSince + Clock.TICK_NANOS, service.settings().idleTimeout())
+                : Clock.NEVER;
+    }
+
+    /** Always returns false. */
+    private boolean close() throws IOException {
+        session.abandonStreams();
+        connection.outbox().flush(null);
+        if (!connection.inbox().isExhausted()) {
+            Linger.on(connection, service);
+        }
+        return false;
+    }
+
+    private void finish() {
+        try {
+            connection.close();
+            session.abandonStreams();
+        } finally {
+            connection.inbox().settle();
+            chargeBlock(0);
+            finished = true;
+            quiet();
+        }
+    }
+
+    /** The last handler may have ended. */
+    private void quiet() {
+        idleSince = Clock.coarse();
+        if (finished) {
+            if (session.streams.isEmpty()) {
+                service.connections().remove(this);
+            }
+        } else if (!session.isAccepting()) {
+            connection.wakeReader();
+        }
+    }
+
+    /** The reader finds that out for itself, since it never waits while a stream is open. */
+    @Override
+    public void inputEnded() {}
+
+    @Override
+    public void drained() {
+        session.sender.wakeNext();
+    }
+
+    @Override
+    public void sweep(long now) {
+        boolean closing = lastGoAwayAt != Clock.NEVER;
+        boolean due = session.isAccepting()
+                ? now >= (closing ? lastGoAwayAt : service.connections().isStopping() ? 0 : idleDeadline())
+                : session.streams.isEmpty();
+        if (due || now >= headDeadline) {
+            connection.wakeReader();
+        }
+    }
+
+    @Override
+    public long idleSince() {
+        return session.streams.isEmpty() ? idleSince : Clock.NEVER;
+    }
+
+    @Override
+    public void forEachExchange(Consumer<Task> action) {
+        forEach(exchange -> {
+            if (!exchange.isOver()) {
+                action.accept(exchange);
+            }
+        });
+    }
+
+    private void forEach(Consumer<ServerExchange> action) {
+        for (ServerStream stream : session.streams.values()) {
+            if (stream.exchange != null) {
+                action.accept(stream.exchange);
+            }
+        }
+    }
+
+    @Override
+    public void evict() {
+        evicted = true;
+        connection.afterRead(connection::wakeReader);
+    }
+
+    @Override
+    public void stop() {
+        forEach(ServerExchange::serverStopping);
+        connection.afterRead(connection::wakeReader);
+    }
+
+    @Override
+    public void cancel() {
+        if (session.streams.isEmpty()) {
+            abort();
+        }
+        forEach(ServerExchange::serverStopped);
+    }
+
+    @Override
+    public void abort() {
+        connection.abort();
+    }
+}

@@ -1,0 +1,120 @@
+package dev.treadle.internal.http2;
+
+import dev.treadle.http.Status;
+import dev.treadle.internal.base.ByteBuilder;
+import dev.treadle.internal.base.HeaderBlock;
+import dev.treadle.internal.base.HttpDate;
+import dev.treadle.internal.base.KnownHeader;
+import dev.treadle.internal.codec.http2.ErrorCode;
+import dev.treadle.internal.codec.http2.HpackEncoder;
+import dev.treadle.internal.exchange.Refusals;
+import dev.treadle.internal.exchange.Reply;
+import dev.treadle.internal.http2.Sender.Message;
+import dev.treadle.internal.net.Pace;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** Puts a reply on a stream. */
+final class Http2Reply extends Reply {
+    private static final byte[] NOTHING = {};
+
+    private final ServerStream stream;
+
+    /** A head that waits to leave with the first content. */
+    private Sender.@Nullable Head queued;
+
+    private @Nullable Pace pace;
+
+    private record Head(Status status, HeaderBlock fields, long declared) implements Sender.Head {
+        @Override
+        public void encode(HpackEncoder encoder, ByteBuilder out) {
+            encoder.status(out, status.code());
+            if (!status.isInformational() && !fields.has(KnownHeader.DATE)) {
+                encoder.date(out, HttpDate.now());
+            }
+            encoder.fields(out, fields);
+            if (declared != NO_LENGTH) {
+                encoder.contentLength(out, declared);
+            }
+        }
+    }
+
+    Http2Reply(ServerStream stream, String method) {
+        super(method.equals("HEAD"));
+        this.stream = stream;
+    }
+
+    @Override
+    protected void writeInterim(Status interim, HeaderBlock fields) throws IOException {
+        send(new Message(new Head(interim, fields, NO_LENGTH), NOTHING, 0, 0, null));
+    }
+
+    @Override
+    protected void writeWhole(Status code, HeaderBlock fields, long declared, byte[] content) throws IOException {
+        if (code == Status.HTTP_VERSION_NOT_SUPPORTED) {
+            // Browsers and curl take this as the cue to ask again over HTTP/1.1.
+            stream.session.sender.reset(stream, ErrorCode.HTTP_1_1_REQUIRED);
+        } else {
+            send(new Message(head(code, fields, declared), content, 0, content.length, HeaderBlock.EMPTY));
+        }
+    }
+
+    @Override
+    protected void writeHead(Status code, HeaderBlock fields, long declared) {
+        queued = head(code, fields, declared);
+    }
+
+    private Head head(Status code, HeaderBlock fields, long declared) {
+        if (stream.session.service.connections().isDraining()) {
+            stream.session.warnOfClose();
+        }
+        return new Head(code, fields, declared);
+    }
+
+    @Override
+    protected void writeData(byte[] bytes, int offset, int count) throws IOException {
+        if (count > 0 || queued != null) {
+            send(new Message(takeHead(), bytes, offset, count, null));
+            pace = pace == null ? new Pace() : pace;
+            pace.wrote(count);
+        }
+    }
+
+    @Override
+    protected void writeEnd(byte[] bytes, int count, HeaderBlock trailers) throws IOException {
+        send(new Message(takeHead(), bytes, 0, count, trailers));
+    }
+
+    private Sender.@Nullable Head takeHead() {
+        Sender.Head head = queued;
+        queued = null;
+        return head;
+    }
+
+    private void send(Message message) throws IOException {
+        try {
+            stream.session.sender.send(stream, message, signal());
+        } catch (SocketTimeoutException e) {
+            Refusals.logReset(stream.session.connection.remoteAddress(), String.valueOf(e.getMessage()));
+            throw e;
+        }
+    }
+
+    @Override
+    protected void cut() {
+        if (stream.session.sender.reset(stream, ErrorCode.CANCEL)) {
+            stream.aborted();
+        }
+    }
+
+    @Override
+    protected boolean isDisconnected() {
+        return stream.reset != null || stream.session.connection.isClosed();
+    }
+
+    @Override
+    protected boolean isWaitingForPeer() {
+        return stream.writer != null && stream.reset == null;
+    }
+}

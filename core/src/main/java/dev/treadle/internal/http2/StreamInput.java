@@ -1,0 +1,213 @@
+package dev.treadle.internal.http2;
+
+import dev.treadle.concurrent.Cancellation;
+import dev.treadle.concurrent.LimitExceededException;
+import dev.treadle.internal.base.Clock;
+import dev.treadle.internal.base.HeaderBlock;
+import dev.treadle.internal.codec.http2.Frames;
+import dev.treadle.internal.net.ByteBudget;
+import dev.treadle.internal.net.Inbox;
+import dev.treadle.internal.net.Intake;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The content that has arrived on a stream and is not consumed. The peer gets its window back only as that is read, and
+ * a larger window only while the reader keeps up. The monitor guards every field, and is never held while sending.
+ */
+final class StreamInput implements Intake {
+    /** Enough for 40 MB a second across 100 ms. */
+    private static final int MAX_WINDOW = 4 * 1024 * 1024;
+
+    /** Frames that queue up are gathered into arrays of at least this size, so tiny ones cost no more than their bytes. */
+    private static final int MIN_CHUNK_BYTES = 1024;
+
+    private final Stream stream;
+    private final Sender sender;
+    private final ByteBudget budget;
+    private final ArrayDeque<ByteBuffer> chunks = new ArrayDeque<>(2);
+
+    /** What Content-Length has yet to bring, or negative if there is none. Owned by the connection's reader. */
+    long expected;
+
+    private int buffered;
+    private int windowSize = Frames.DEFAULT_WINDOW;
+    private int windowLeft = Frames.DEFAULT_WINDOW;
+    private @Nullable HeaderBlock trailers;
+    private boolean cutShort;
+    private boolean overBudget;
+    private boolean dropping;
+    private volatile @Nullable Thread reader;
+
+    StreamInput(Stream stream, Sender sender, ByteBudget budget, long declaredLength) {
+        this.stream = stream;
+        this.sender = sender;
+        this.budget = budget;
+        this.expected = declaredLength;
+    }
+
+    /** Takes a frame's content. Returns false if it is more than the window allows. */
+    boolean offer(byte[] bytes, int offset, int length, int counted) {
+        int increment;
+        synchronized (this) {
+            if (counted > windowLeft) {
+                return false;
+            }
+            windowLeft -= counted;
+            // A window cannot be taken back, so the one way to keep the budget is to refuse a body that nobody is
+            // reading.
+            if (!dropping && buffered + length > Inbox.FREE_BYTES && reader == null && budget.isSpent()) {
+                overBudget = true;
+                drop();
+            }
+            if (!dropping && length > 0) {
+                store(bytes, offset, length);
+            }
+            increment = counted > length ? renewWindow() : 0;
+        }
+        grant(increment);
+        wake();
+        return true;
+    }
+
+    private void store(byte[] bytes, int offset, int length) {
+        ByteBuffer last = chunks.peekLast();
+        if (last != null && last.capacity() - last.limit() >= length) {
+            int at = last.limit();
+            last.limit(at + length).put(at, bytes, offset, length);
+        } else if (last != null && length < MIN_CHUNK_BYTES) {
+            chunks.add(ByteBuffer.allocate(MIN_CHUNK_BYTES)
+                    .put(bytes, offset, length)
+                    .flip());
+        } else {
+            chunks.add(ByteBuffer.wrap(Arrays.copyOfRange(bytes, offset, offset + length)));
+        }
+        setBuffered(buffered + length);
+    }
+
+    private void setBuffered(int count) {
+        int change = Math.max(count, Inbox.FREE_BYTES) - Math.max(buffered, Inbox.FREE_BYTES);
+        buffered = count;
+        if (change > 0) {
+            budget.charge(change);
+        } else {
+            budget.give(-change);
+        }
+    }
+
+    void end(HeaderBlock fields) {
+        synchronized (this) {
+            trailers = fields;
+        }
+        wake();
+    }
+
+    /** Nothing more will come. Content that was whole stays readable. */
+    void cutShort() {
+        synchronized (this) {
+            if (trailers == null) {
+                cutShort = true;
+                drop();
+            }
+        }
+        wake();
+    }
+
+    /** Frees what is held, and keeps nothing that comes later. */
+    synchronized void drop() {
+        dropping = true;
+        chunks.clear();
+        setBuffered(0);
+    }
+
+    @Override
+    public int take(byte[] into, int offset, int count) throws IOException {
+        int taken = 0;
+        int increment;
+        synchronized (this) {
+            if (overBudget) {
+                throw new LimitExceededException(
+                        "maxBufferedBytes",
+                        "is reached: a body was not being read, and bytes in transit hold all of their "
+                                + budget.capacity(),
+                        Duration.ofSeconds(1));
+            }
+            if (cutShort || dropping) {
+                throw new EOFException("the stream was reset");
+            }
+            if (buffered == 0) {
+                return trailers == null ? 0 : -1;
+            }
+            for (ByteBuffer chunk; taken < count && (chunk = chunks.peek()) != null; ) {
+                int part = Math.min(count - taken, chunk.remaining());
+                chunk.get(into, offset + taken, part);
+                taken += part;
+                if (!chunk.hasRemaining()) {
+                    chunks.remove();
+                }
+            }
+            setBuffered(buffered - taken);
+            increment = renewWindow();
+        }
+        grant(increment);
+        return taken;
+    }
+
+    /** Returns what to add to the peer's window: nothing until half of it has been consumed. */
+    private int renewWindow() {
+        if (trailers != null || dropping || windowSize - windowLeft - buffered < windowSize / 2) {
+            return 0;
+        }
+        if (budget.isSpent()) {
+            windowSize = Math.max(Frames.DEFAULT_WINDOW, windowLeft + buffered);
+        } else if (buffered <= windowSize / 2 && budget.used() < budget.capacity() / 2) {
+            windowSize = Math.min(MAX_WINDOW, 4 * windowSize);
+        }
+        int increment = windowSize - windowLeft - buffered;
+        windowLeft += increment;
+        return increment;
+    }
+
+    private void grant(int increment) {
+        if (increment > 0) {
+            sender.grant(stream, increment);
+        }
+    }
+
+    @Override
+    public synchronized int available() {
+        return buffered;
+    }
+
+    @Override
+    public synchronized @Nullable HeaderBlock trailers() {
+        return buffered == 0 && !dropping ? trailers : null;
+    }
+
+    @Override
+    public void await(long deadline, Cancellation signal, BooleanSupplier givenUp) {
+        reader = Thread.currentThread();
+        if (!hasNews() && !givenUp.getAsBoolean()) {
+            // Never shorter than a tick, since the caller may be judging the deadline by the coarse clock.
+            long left = Math.max(deadline - Clock.exact(), Clock.TICK_NANOS / 10);
+            signal.park(Inbox.WAITING_FOR, deadline == Clock.NEVER ? Clock.NEVER : left);
+        }
+        reader = null;
+    }
+
+    private synchronized boolean hasNews() {
+        return buffered > 0 || trailers != null || dropping;
+    }
+
+    @Override
+    public void wake() {
+        LockSupport.unpark(reader);
+    }
+}

@@ -1,0 +1,125 @@
+package dev.treadle.internal.net;
+
+import dev.treadle.internal.base.ByteCursor;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLEngineResult;
+import javax.net.ssl.SSLEngineResult.HandshakeStatus;
+import javax.net.ssl.SSLException;
+
+/** Runs a TLS handshake, in either role, on the thread of a connection's reader. So its arithmetic never holds a loop. */
+public final class TlsHandshake {
+    /** A loop takes a task in microseconds, unless it has stopped or has no carrier. */
+    private static final int LOOP_PATIENCE_SECONDS = 60;
+
+    private final Connection connection;
+    private final SSLEngine engine;
+
+    private TlsHandshake(Connection connection, SSLEngine engine) {
+        this.connection = connection;
+        this.engine = engine;
+    }
+
+    /**
+     * After it returns, the connection's inbox and outbox carry plain text.
+     *
+     * @throws SSLException if it fails, once the peer has been sent the alert
+     */
+    public static void run(Connection connection, SSLEngine engine, long deadline) throws IOException {
+        TlsHandshake handshake = new TlsHandshake(connection, engine);
+        try {
+            handshake.negotiate(deadline);
+        } catch (SSLException e) {
+            handshake.sendAlert();
+            throw e;
+        }
+        CountDownLatch switched = new CountDownLatch(1);
+        connection.startTls(new TlsRecords(connection, engine), switched::countDown);
+        try {
+            if (!switched.await(LOOP_PATIENCE_SECONDS, TimeUnit.SECONDS)) {
+                throw new SocketTimeoutException("the connection's loop is not running");
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IOException("interrupted during a TLS handshake", e);
+        }
+    }
+
+    private void negotiate(long deadline) throws IOException {
+        engine.beginHandshake();
+        for (HandshakeStatus status; (status = engine.getHandshakeStatus()) != HandshakeStatus.NOT_HANDSHAKING; ) {
+            switch (status) {
+                case NEED_TASK -> engine.getDelegatedTask().run();
+                case NEED_WRAP -> wrap();
+                default -> {
+                    if (!unwrap()) {
+                        awaitInput(deadline);
+                    }
+                }
+            }
+        }
+        if (engine.isInboundDone() || engine.isOutboundDone()) {
+            throw new SSLException("the peer closed the session during the handshake");
+        }
+        connection.outbox().flush(null);
+    }
+
+    private void awaitInput(long deadline) throws IOException {
+        connection.outbox().flush(null);
+        Inbox inbox = connection.inbox();
+        if (!inbox.fill(deadline)) {
+            throw inbox.isExhausted()
+                    ? new EOFException("the peer closed the connection during the TLS handshake")
+                    : new SocketTimeoutException("the TLS handshake timed out");
+        }
+    }
+
+    private void wrap() throws SSLException {
+        ByteBuffer out = TlsRecords.borrow();
+        try {
+            engine.wrap(ByteBuffer.allocate(0), out);
+            Outbox outbox = connection.outbox();
+            synchronized (outbox) {
+                outbox.buffer(out.position()).append(out.array(), out.arrayOffset(), out.position());
+            }
+        } finally {
+            TlsRecords.giveBack(out);
+        }
+    }
+
+    /** Returns false if no whole record has arrived. */
+    private boolean unwrap() throws SSLException {
+        ByteCursor in = connection.inbox().cursor();
+        if (in.remaining() == 0) {
+            return false;
+        }
+        ByteBuffer unused = TlsRecords.borrow();
+        try {
+            SSLEngineResult result = engine.unwrap(ByteBuffer.wrap(in.array(), in.position(), in.remaining()), unused);
+            if (result.getStatus() == SSLEngineResult.Status.CLOSED || result.bytesProduced() > 0) {
+                throw new SSLException("the peer did not finish the handshake");
+            }
+            in.skip(result.bytesConsumed());
+            return result.getStatus() != SSLEngineResult.Status.BUFFER_UNDERFLOW;
+        } finally {
+            TlsRecords.giveBack(unused);
+        }
+    }
+
+    private void sendAlert() {
+        try {
+            engine.closeOutbound();
+            for (int records = 0; records < 8 && !engine.isOutboundDone(); records++) {
+                wrap();
+            }
+            connection.outbox().flush(null);
+        } catch (IOException _) {
+            // The failure of the handshake is the one to report.
+        }
+    }
+}
