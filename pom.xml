@@ -123,7 +123,11 @@
         <configuration>
           <!-- Tests use JDK modules that the source does not require. -->
           <useModulePath>false</useModulePath>
+          <!-- -J flags reach only a forked javac. -->
+          <fork>true</fork>
           <compilerArgs>
+            <!-- javac ends before the optimising compiler has paid for itself. -->
+            <arg>-J-XX:TieredStopAtLevel=1</arg>
             <!-- Concatenation by invokedynamic spins classes at first use, which costs launch time. -->
             <arg>-XDstringConcat=inline</arg>
           </compilerArgs>
@@ -194,8 +198,7 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <!-- Error Prone needs javac's internals, and -J flags reach only a forked javac. -->
-              <fork>true</fork>
+              <!-- Error Prone needs javac's internals. -->
               <compilerArgs combine.children="append">
                 <!-- The exports lint wants JSpecify required transitively, which would force it on every modular user. -->
                 <arg>-Xlint:all,-exports</arg>
