@@ -5,9 +5,11 @@ import dev.treadle.internal.base.Log;
 import java.lang.ScopedValue.CallableOp;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -39,12 +41,13 @@ public final class Cancellation {
     /**
      * One firing, on its way down through linked signals.
      *
-     * @param forceful whether the children of scopes are interrupted, as their owner is
+     * @param forceful whether it comes from a scope that interrupts its children, whose own scopes then do the same
+     * @param interrupted collects the threads that asked for an interrupt, whose scopes pass it on
      * @param hooks collects the application's code, which runs after everything is awake
      */
-    record Firing(Reason reason, boolean forceful, List<Runnable> hooks) {
+    record Firing(Reason reason, boolean forceful, Set<Thread> interrupted, List<Runnable> hooks) {
         Firing(Reason reason, boolean forceful) {
-            this(Objects.requireNonNull(reason), forceful, new ArrayList<>());
+            this(Objects.requireNonNull(reason), forceful, new HashSet<>(), new ArrayList<>());
         }
 
         void runHooks(Executor executor) {
@@ -87,14 +90,14 @@ public final class Cancellation {
      */
     public static <T extends @Nullable Object, X extends Throwable> T shield(CallableOp<? extends T, X> cleanUp)
             throws X {
-        try (Registration _ = Task.ofThisThread().holdInterrupts()) {
+        try (Registration _ = Task.holdInterrupts()) {
             return new Cancellation().call(cleanUp);
         }
     }
 
     /** Runs code with this signal as the {@link #current} one, as a job that is not a request might. */
     public <T extends @Nullable Object, X extends Throwable> T call(CallableOp<? extends T, X> work) throws X {
-        return new Task(Task.current(), this).runAsChild(work);
+        return new Task.Branch(Task.current(), this).runAsChild(work);
     }
 
     public boolean isCancelled() {
@@ -137,7 +140,7 @@ public final class Cancellation {
      */
     public Registration onCancel(Runnable hook) {
         Objects.requireNonNull(hook);
-        Watcher watcher = new Watcher(firing -> firing.hooks.add(hook), false);
+        Watcher watcher = new Watcher(firing -> firing.hooks.add(hook), null);
         if (!add(watcher)) {
             runHook(hook);
         }
@@ -149,8 +152,8 @@ public final class Cancellation {
      * No interrupt is sent once the registration is closed, but one that was sent stays for the thread to clear.
      */
     public Registration interruptOnCancel() {
-        Interrupter interrupter = new Interrupter(Task.ofThisThread());
-        Watcher watcher = new Watcher(interrupter, true);
+        Interrupter interrupter = new Interrupter(Task.interruptTarget());
+        Watcher watcher = new Watcher(interrupter, Thread.currentThread());
         if (!add(watcher)) {
             interrupter.interrupt();
         }
@@ -162,7 +165,7 @@ public final class Cancellation {
 
     /** Passes a firing on, at once if it has happened. The reaction must not wait, or run the application's code. */
     Registration link(Consumer<Firing> reaction) {
-        Watcher watcher = new Watcher(reaction, false);
+        Watcher watcher = new Watcher(reaction, null);
         if (!add(watcher)) {
             reaction.accept(new Firing(Objects.requireNonNull(reason), false));
         }
@@ -192,7 +195,7 @@ public final class Cancellation {
      */
     public void park(String waitingFor, long nanos) {
         Thread thread = Thread.currentThread();
-        try (Watcher watcher = new Watcher(_ -> LockSupport.unpark(thread), false)) {
+        try (Watcher watcher = new Watcher(_ -> LockSupport.unpark(thread), null)) {
             if (!add(watcher)) {
                 return;
             }
@@ -223,7 +226,6 @@ public final class Cancellation {
 
     boolean fire(Firing firing) {
         List<Watcher> taken = new ArrayList<>();
-        boolean forceful = firing.forceful;
         synchronized (this) {
             if (reason != null) {
                 return false;
@@ -231,12 +233,13 @@ public final class Cancellation {
             reason = firing.reason;
             for (Watcher watcher = last; watcher != null; watcher = watcher.earlier) {
                 taken.add(watcher);
-                forceful |= watcher.interrupts;
+                if (watcher.interrupts != null) {
+                    firing.interrupted.add(watcher.interrupts);
+                }
             }
             last = null;
         }
-        Firing passed = new Firing(firing.reason, forceful, firing.hooks);
-        taken.reversed().forEach(watcher -> watcher.reaction.accept(passed));
+        taken.reversed().forEach(watcher -> watcher.reaction.accept(firing));
         return true;
     }
 
@@ -278,7 +281,7 @@ public final class Cancellation {
 
     private final class Watcher implements Registration {
         final Consumer<Firing> reaction;
-        final boolean interrupts;
+        final @Nullable Thread interrupts;
 
         @Nullable
         Watcher earlier;
@@ -286,7 +289,7 @@ public final class Cancellation {
         @Nullable
         Watcher later;
 
-        Watcher(Consumer<Firing> reaction, boolean interrupts) {
+        Watcher(Consumer<Firing> reaction, @Nullable Thread interrupts) {
             this.reaction = reaction;
             this.interrupts = interrupts;
         }

@@ -9,13 +9,20 @@ import java.util.concurrent.TimeUnit;
 final class CarryingExecutor extends AbstractExecutorService {
     private final ExecutorService delegate;
 
+    private record Carried(Runnable task, Runnable inContext) implements Runnable {
+        @Override
+        public void run() {
+            inContext.run();
+        }
+    }
+
     CarryingExecutor(ExecutorService delegate) {
         this.delegate = delegate;
     }
 
     @Override
     public void execute(Runnable task) {
-        delegate.execute(TaskContext.capture().wrap(task));
+        delegate.execute(new Carried(task, TaskContext.capture().wrap(task)));
     }
 
     @Override
@@ -23,9 +30,12 @@ final class CarryingExecutor extends AbstractExecutorService {
         delegate.shutdown();
     }
 
+    /** Gives back the tasks as they were submitted, so that the caller can cancel those that are futures. */
     @Override
     public List<Runnable> shutdownNow() {
-        return delegate.shutdownNow();
+        return delegate.shutdownNow().stream()
+                .map(task -> task instanceof Carried carried ? carried.task : task)
+                .toList();
     }
 
     @Override

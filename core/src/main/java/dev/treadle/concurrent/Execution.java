@@ -67,7 +67,10 @@ public final class Execution {
         return new Execution("pool '" + limit.name() + "'", following, limit);
     }
 
-    /** The application's executor, which stays the application's to bound and to close. A rejection is a 503. */
+    /**
+     * The application's executor, which stays the application's to bound and to close. A rejection is a 503. If
+     * it drops a step without a word, the caller waits until it is cancelled or interrupted.
+     */
     public static Execution on(Executor executor) {
         return new Execution("an executor", Objects.requireNonNull(executor), null);
     }
@@ -104,7 +107,7 @@ public final class Execution {
         return label;
     }
 
-    private final class Step<T extends @Nullable Object, X extends Throwable> extends Task implements Runnable {
+    private final class Step<T extends @Nullable Object, X extends Throwable> extends Task.Branch implements Runnable {
         private final Thread caller = Thread.currentThread();
         private final TaskContext context = TaskContext.capture();
         private final CallableOp<? extends T, X> work;
@@ -131,10 +134,18 @@ public final class Execution {
             if (!claimed.compareAndSet(false, true)) {
                 return;
             }
+            if (caller.equals(Thread.currentThread())) {
+                perform(work); // The executor ran it in place.
+                done = true;
+                return;
+            }
             try {
-                result = this.<T, X>runAsChild(() -> context.withValues(work));
-            } catch (Throwable e) {
-                failure = e;
+                perform(() -> {
+                    assign(Thread.currentThread());
+                    enlist();
+                    return this.<T, X>bind(() -> context.withValues(work));
+                });
+                delist();
             } finally {
                 release();
                 done = true;
@@ -142,13 +153,28 @@ public final class Execution {
             }
         }
 
+        private void perform(CallableOp<? extends T, X> operation) {
+            try {
+                result = operation.call();
+            } catch (Throwable e) {
+                failure = e;
+            }
+        }
+
         @SuppressWarnings({"unchecked", "NullAway"}) // The step throws only X or unchecked, and returns a T.
         T call() throws X, InterruptedException {
             try {
                 executor.execute(this);
-            } catch (RejectedExecutionException e) {
-                throw (LimitExceededException)
-                        new LimitExceededException("executor", "rejected a task", Duration.ofSeconds(1)).initCause(e);
+            } catch (RuntimeException | Error e) {
+                // An executor can queue a step and then throw, as a pool does that fails to start a thread.
+                if (claimed.compareAndSet(false, true)) {
+                    if (e instanceof RejectedExecutionException) {
+                        throw (LimitExceededException)
+                                new LimitExceededException("executor", "rejected a task", Duration.ofSeconds(1))
+                                        .initCause(e);
+                    }
+                    throw e;
+                }
             }
             await();
             assign(caller); // An interrupt that the step did not consume is the caller's again.

@@ -74,7 +74,7 @@ public final class Limit {
     }
 
     /**
-     * Takes a permit, waiting in the queue if none is free.
+     * Takes a permit, waiting in the queue if none is free. Only a wait is ended by an interrupt.
      *
      * @throws LimitExceededException if the queue is full, or the longest wait has passed
      * @throws CancelledException if it has to wait and the {@linkplain Cancellation#current current work} is cancelled
@@ -158,10 +158,11 @@ public final class Limit {
                 return waiter;
             }
             if (ahead < queue && maxWait > 0) {
+                // First, since it can fail, and a waiter that is left behind would be given a permit for good.
+                setAlarm(waiter.expiry);
                 waiters.add(waiter);
                 waiting = waiters.size();
                 admit();
-                setAlarm();
                 return waiter;
             }
         }
@@ -192,9 +193,9 @@ public final class Limit {
     }
 
     /** Waiters expire in the order they came, so one alarm serves them all and none parks with a timer. */
-    private void setAlarm() {
-        if (!alarmSet && !waiters.isEmpty() && waiters.getFirst().expiry != Clock.NEVER) {
-            Alarm.at(waiters.getFirst().expiry, this::expire);
+    private void setAlarm(long time) {
+        if (!alarmSet && time != Clock.NEVER) {
+            Alarm.at(time, this::expire);
             alarmSet = true;
         }
     }
@@ -205,7 +206,9 @@ public final class Limit {
             for (long now = Clock.exact(); !waiters.isEmpty() && waiters.getFirst().expiry <= now; ) {
                 endFirstWait(Outcome.EXPIRED);
             }
-            setAlarm();
+            if (!waiters.isEmpty()) {
+                setAlarm(waiters.getFirst().expiry);
+            }
         }
     }
 

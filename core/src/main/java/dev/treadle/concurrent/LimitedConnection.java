@@ -40,6 +40,10 @@ record LimitedConnection(
         }
         try {
             Object result = method.invoke(target, arguments);
+            // An abort that throws leaves the connection open. One that is found closed was closed behind the proxy.
+            if (maker == null && (name.equals("abort") || (name.equals("isClosed") && Boolean.TRUE.equals(result)))) {
+                permit.close();
+            }
             return result == null ? null : guard(result, method.getReturnType(), proxy);
         } catch (InvocationTargetException e) {
             if (e.getCause() instanceof SQLTransientException) {
@@ -47,7 +51,7 @@ record LimitedConnection(
             }
             throw e.getTargetException();
         } finally {
-            if (maker == null && (name.equals("close") || name.equals("abort"))) {
+            if (maker == null && name.equals("close")) {
                 permit.close();
             }
         }

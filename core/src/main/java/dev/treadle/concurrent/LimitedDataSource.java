@@ -15,6 +15,9 @@ import javax.sql.DataSource;
  *
  * <p>A refusal is an {@link SQLTransientConnectionException} caused by the {@link LimitExceededException}, which a server
  * answers with 503 however a library has wrapped it.
+ *
+ * <p>The driver's own connection, from {@link Connection#unwrap}, knows nothing of the permit: close the one that this
+ * data source gave.
  */
 public final class LimitedDataSource implements DataSource {
     private final DataSource source;

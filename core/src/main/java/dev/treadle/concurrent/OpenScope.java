@@ -29,8 +29,8 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
     private final Joiner<? super T, ? extends R> joiner;
     private final Configuration config;
     private final Thread ownerThread = Thread.currentThread();
-    private final Task owner = Task.ofThisThread();
-    private final Cancellation signal = new Cancellation(owner.cancellation());
+    final Task owner = Task.ofThisThread();
+    final Cancellation signal = new Cancellation(owner.cancellation());
     private final AtomicInteger unfinished = new AtomicInteger();
     private final AtomicReference<@Nullable Thread> lastToFinish = new AtomicReference<>();
 
@@ -96,8 +96,8 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
             site = new ForkSite();
             kindAtSite = kind;
         }
-        Child<U> child = new Child<>(this, task, Objects.requireNonNull(site), traced, forks + 1);
-        Thread thread = newThread(child);
+        ScopeChild<U> child = new ScopeChild<>(this, task, Objects.requireNonNull(site), traced, forks + 1);
+        Thread thread = signal.isCancelled() ? null : newThread(child, forks + 1);
         if (unfinished.get() >= config.maxConcurrency && !await(config.maxConcurrency - 1)) {
             stop(Reason.REQUESTED);
             ownerThread.interrupt();
@@ -112,16 +112,16 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
         if (enough) {
             stop(Reason.REQUESTED);
         }
-        if (!signal.isCancelled()) {
+        if (thread != null && !signal.isCancelled()) {
             start(child, thread);
         }
         return child;
     }
 
-    private Thread newThread(Child<?> child) {
+    private Thread newThread(ScopeChild<?> child, int number) {
         if (config.threads == null) {
             String parent = ownerThread.getName().isEmpty() ? "#" + ownerThread.threadId() : ownerThread.getName();
-            return Threads.virtual(parent + "/" + (config.name == null ? "" : config.name + "-") + child.number, child);
+            return Threads.virtual(parent + "/" + (config.name == null ? "" : config.name + "-") + number, child);
         }
         Thread thread = config.threads.newThread(child);
         if (thread == null) {
@@ -130,7 +130,7 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
         return thread;
     }
 
-    private void start(Child<?> child, Thread thread) {
+    private void start(ScopeChild<?> child, Thread thread) {
         child.assign(thread);
         child.enlist();
         unfinished.incrementAndGet();
@@ -143,12 +143,12 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
             throw e;
         }
         if (interrupting) {
-            child.interrupt(); // It may have been enlisted too late to be found.
+            child.interruptOnce(); // It may have been enlisted too late to be found.
         }
     }
 
     /** Called on a child's thread. */
-    private <U extends T> void complete(Child<U> child, @Nullable U result, @Nullable Throwable failure) {
+    <U extends T> void complete(ScopeChild<U> child, @Nullable U result, @Nullable Throwable failure) {
         synchronized (outcomes) {
             // A child can learn of the request's cancellation before this scope does.
             if (decided || signal.isCancelled() || owner.cancellation().isCancelled()) {
@@ -170,7 +170,7 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
     }
 
     /** Each child waits for the thread of the one before, so when the last one's has ended, they all have. */
-    private void finish(Child<?> child) {
+    void finish(ScopeChild<?> child) {
         child.delist();
         awaitEnd(lastToFinish.getAndSet(Thread.currentThread()));
         if (unfinished.decrementAndGet() <= wakeAt) {
@@ -202,13 +202,15 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
         }
         synchronized (outcomes) {
             phase = Phase.JOINED;
-            if (!decided && completions < forks) {
+            // Even with every subtask done: the owner may have stopped forking because the scope was cancelled.
+            if (!decided && (completions < forks || signal.isCancelled())) {
                 if (timedOut) {
                     throw new TimeoutException(this + " timed out after " + Clock.describe(config.timeout) + ", with "
                             + (forks - completions) + " of " + forks + " subtasks unfinished");
                 }
                 throw new CancelledException(owner.cancellation().reason().orElse(Reason.REQUESTED));
             }
+            cancelTimeout();
             if (joinerFailure != null) {
                 throw new FailedException(joinerFailure);
             }
@@ -256,12 +258,17 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
         }
         awaitChildren();
         Objects.requireNonNull(link).close();
-        if (alarm != null) {
-            alarm.cancel();
-            signal.showDeadline(null);
-        }
+        cancelTimeout();
         if (reached == Phase.FORKED) {
             throw new IllegalStateException(this + " was closed after a fork with no join");
+        }
+    }
+
+    private void cancelTimeout() {
+        if (alarm != null) {
+            alarm.cancel();
+            alarm = null;
+            signal.showDeadline(null);
         }
     }
 
@@ -271,9 +278,10 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
         while (unfinished.get() > 0) {
             if (Thread.interrupted()) {
                 interrupted = true;
-                stop(Reason.REQUESTED);
+                stop(Reason.REQUESTED); // Its hooks may park, and so use up the last child's wake-up.
+            } else {
+                LockSupport.park(label());
             }
-            LockSupport.park(label());
         }
         awaitEnd(lastToFinish.get());
         if (interrupted) {
@@ -296,16 +304,20 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
 
     private void stop(Firing firing) {
         signal.fire(firing);
-        if (firing.forceful() && !interrupting) {
+        if (!interrupting && (firing.forceful() || owner.worksForAny(firing.interrupted()))) {
             interrupting = true;
             for (Task task : owner.children()) {
-                if (task instanceof Child<?> child
-                        && equals(child.scope)
+                if (task instanceof ScopeChild<?> child
+                        && child.belongsTo(this)
                         && !Thread.currentThread().equals(child.thread())) {
-                    child.interrupt();
+                    child.interruptOnce();
                 }
             }
         }
+    }
+
+    boolean isOwnerBeforeJoin() {
+        return Thread.currentThread().equals(ownerThread) && phase == Phase.FORKED;
     }
 
     private void checkOwner() {
@@ -328,97 +340,5 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
     @Override
     public String toString() {
         return config.name == null ? "a scope" : "scope '" + config.name + "'";
-    }
-
-    static final class Child<U extends @Nullable Object> extends Task implements Subtask<U>, Runnable {
-        private final OpenScope<? super U, ?> scope;
-        private final Callable<? extends U> work;
-        private final TaskContext context = TaskContext.capture();
-        private final ForkSite site;
-        private final boolean traced;
-        private final int number;
-
-        // Published by state.
-        private @Nullable U result;
-        private @Nullable Throwable failure;
-        private volatile State state = State.UNAVAILABLE;
-
-        private Child(
-                OpenScope<? super U, ?> scope, Callable<? extends U> work, ForkSite site, boolean traced, int number) {
-            super(scope.owner, scope.signal);
-            this.scope = scope;
-            this.work = work;
-            this.site = site;
-            this.traced = traced;
-            this.number = number;
-        }
-
-        @Override
-        public void run() {
-            try {
-                U value = null;
-                Throwable thrown = null;
-                try {
-                    value = this.<U, Exception>bind(() -> context.withValues(work::call));
-                } catch (Throwable e) {
-                    thrown = e;
-                }
-                scope.complete(this, value, thrown);
-            } finally {
-                scope.finish(this);
-            }
-        }
-
-        private void settle(@Nullable U value, @Nullable Throwable thrown) {
-            if (thrown != null) {
-                site.attachTo(thrown, traced);
-            }
-            result = value;
-            failure = thrown;
-            state = thrown == null ? State.SUCCESS : State.FAILED;
-        }
-
-        @Override
-        public State state() {
-            return state;
-        }
-
-        @Override
-        @SuppressWarnings("NullAway") // It is null only if the task returned that.
-        public U get() {
-            expect(State.SUCCESS, "a result");
-            return result;
-        }
-
-        @Override
-        public Throwable exception() {
-            expect(State.FAILED, "an exception");
-            return Objects.requireNonNull(failure);
-        }
-
-        private void expect(State needed, String what) {
-            if (Thread.currentThread().equals(scope.ownerThread) && scope.phase == Phase.FORKED) {
-                throw new IllegalStateException("call join before asking a subtask for " + what);
-            }
-            if (state != needed) {
-                throw new IllegalStateException(this + " does not have " + what, failure);
-            }
-        }
-
-        /** Cheaper than the identity hash, which is a call into the JVM for each new object. */
-        @Override
-        public int hashCode() {
-            return number;
-        }
-
-        @Override
-        public boolean equals(@Nullable Object other) {
-            return this == other;
-        }
-
-        @Override
-        public String toString() {
-            return "subtask " + number + " (" + state + ")";
-        }
     }
 }

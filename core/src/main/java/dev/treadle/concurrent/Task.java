@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 public class Task {
     private static final ScopedValue<Task> CURRENT = ScopedValue.newInstance();
 
+    /** Takes the interrupts of a thread that asked for them outside any task, so that a shield can find them. */
+    private static final ThreadLocal<@Nullable Task> LOOSE = new ThreadLocal<>();
+
     private final @Nullable Task parent;
     private final Cancellation cancellation;
 
@@ -27,9 +30,19 @@ public class Task {
     private @Nullable Thread thread;
     private volatile @Nullable Set<Task> children;
 
+    /** The outermost task on this one's thread, through which the thread's interrupts go. Set before the work begins. */
+    private Task base = this;
+
     // Guarded by this.
     private boolean holdsInterrupts;
     private boolean interruptOwed;
+
+    /** A part of another task's work, or work that belongs to no request. */
+    static class Branch extends Task {
+        Branch(@Nullable Task parent, Cancellation cancellation) {
+            super(parent, cancellation);
+        }
+    }
 
     protected Task(@Nullable Task parent, Cancellation cancellation) {
         this.parent = parent;
@@ -49,15 +62,55 @@ public class Task {
         return kind.cast(task);
     }
 
-    /** The current task, or a stand-in if there is none, or the JDK has passed another thread's on to this one. */
-    static Task ofThisThread() {
+    /** The current task, unless the JDK has passed another thread's on to this one. */
+    private static @Nullable Task own() {
         Task task = current();
-        if (task != null && Thread.currentThread().equals(task.thread)) {
-            return task;
+        return task != null && Thread.currentThread().equals(task.thread) ? task : null;
+    }
+
+    /** This thread's own task, or a stand-in. */
+    static Task ofThisThread() {
+        Task own = own();
+        if (own != null) {
+            return own;
         }
-        Task standIn = new Task(task, task == null ? new Cancellation() : task.cancellation);
+        Task task = current();
+        Task standIn = new Branch(task, task == null ? new Cancellation() : task.cancellation);
         standIn.thread = Thread.currentThread();
         return standIn;
+    }
+
+    /** The task to {@link #interrupt} for this thread. */
+    static Task interruptTarget() {
+        Task task = own();
+        if (task == null) {
+            task = LOOSE.get();
+        }
+        if (task == null) {
+            task = new Branch(null, new Cancellation());
+            task.thread = Thread.currentThread();
+            LOOSE.set(task);
+        }
+        return task;
+    }
+
+    /** The nearest task that is not a branch, which is the request if there is one. */
+    final @Nullable Task trunk() {
+        Task task = this;
+        while (task instanceof Branch) {
+            task = task.parent;
+        }
+        return task;
+    }
+
+    /** Whether this task runs on one of these threads, or is part of a task that does. */
+    final boolean worksForAny(Set<Thread> threads) {
+        for (Task task = this; task != null && !threads.isEmpty(); task = task.parent) {
+            if (threads.contains(task.thread)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** A signal that shows the deadline of the current one. It fires with it while {@link #followParent} lasts. */
@@ -83,6 +136,8 @@ public class Task {
     /** Runs work as this task, on this thread, where a snapshot of its parent finds it. */
     protected final <T extends @Nullable Object, X extends Throwable> T runAsChild(CallableOp<? extends T, X> work)
             throws X {
+        Task outer = own();
+        base = outer == null ? this : outer.base;
         assign(Thread.currentThread());
         enlist();
         try {
@@ -143,13 +198,19 @@ public class Task {
         interruptOwed |= Thread.interrupted();
     }
 
+    /** Sends no more interrupts through this task, whose thread goes on to other work. */
+    final synchronized void detach() {
+        thread = null;
+    }
+
     /** Interrupts the thread, unless it is in shielded clean-up or has not been assigned: then that waits. */
     final void interrupt() {
-        Task base = base();
-        synchronized (base) {
-            base.interruptOwed = true;
-            base.payInterrupt();
-        }
+        base.oweInterrupt();
+    }
+
+    private synchronized void oweInterrupt() {
+        interruptOwed = true;
+        payInterrupt();
     }
 
     private void payInterrupt() {
@@ -159,31 +220,35 @@ public class Task {
         }
     }
 
-    /** Keeps interrupts from the current thread, which is this task's. */
-    final Registration holdInterrupts() {
-        Task base = base();
-        synchronized (base) {
-            if (base.holdsInterrupts) {
-                return () -> {};
-            }
-            base.holdsInterrupts = true;
-            base.interruptOwed |= Thread.interrupted();
+    /** Keeps Treadle's interrupts, and one that is pending, from the current thread. */
+    static Registration holdInterrupts() {
+        Registration inTask = ofThisThread().base.hold();
+        Task loose = LOOSE.get();
+        if (loose == null) {
+            return inTask;
         }
+        Registration outside = loose.hold();
         return () -> {
-            synchronized (base) {
-                base.holdsInterrupts = false;
-                base.payInterrupt();
-            }
+            outside.close();
+            inTask.close();
         };
     }
 
-    /** The outermost task on this one's thread. */
-    final Task base() {
-        Thread own = thread;
-        Task base = this;
-        while (own != null && base.parent != null && own.equals(base.parent.thread)) {
-            base = base.parent;
+    private synchronized Registration hold() {
+        if (holdsInterrupts) {
+            return () -> {};
         }
+        holdsInterrupts = true;
+        interruptOwed |= Thread.interrupted();
+        return this::endHold;
+    }
+
+    private synchronized void endHold() {
+        holdsInterrupts = false;
+        payInterrupt();
+    }
+
+    final Task base() {
         return base;
     }
 

@@ -134,9 +134,16 @@ public final class TaskContext {
 
     /** Runs work in this context, on this thread. */
     public <T extends @Nullable Object, X extends Throwable> T call(CallableOp<? extends T, X> work) throws X {
-        return task == null
-                ? withValues(work)
-                : new Task(task, task.cancellation()).<T, X>runAsChild(() -> withValues(work));
+        if (task == null) {
+            return withValues(work);
+        }
+        // Under the request, not under the task that captured this: work that resubmits itself would grow a chain.
+        Task carried = new Task.Branch(task.trunk(), task.cancellation());
+        try {
+            return carried.<T, X>runAsChild(() -> withValues(work));
+        } finally {
+            carried.detach();
+        }
     }
 
     public Runnable wrap(Runnable work) {

@@ -91,8 +91,8 @@ public sealed interface TaskScope<T extends @Nullable Object, R extends @Nullabl
      * Waits until every subtask has ended or the joiner has seen enough, and returns the joiner's result.
      *
      * @throws FailedException if the joiner's result is an exception, which is then the cause
-     * @throws TimeoutException if the scope's timeout came first
-     * @throws CancelledException if the work around the scope was cancelled first
+     * @throws TimeoutException if the scope's timeout passed before this call could return
+     * @throws CancelledException if the work around the scope was cancelled before this call could return
      */
     R join() throws InterruptedException;
 
@@ -114,7 +114,7 @@ public sealed interface TaskScope<T extends @Nullable Object, R extends @Nullabl
     }
 
     /** The outcome of a fork. The scope's owner can ask for it only after the join. */
-    sealed interface Subtask<T extends @Nullable Object> extends Supplier<T> permits OpenScope.Child {
+    sealed interface Subtask<T extends @Nullable Object> extends Supplier<T> permits ScopeChild {
         /** How far a subtask has come. */
         enum State {
             /** It has not ended, or ended after its scope was cancelled. */

@@ -2,6 +2,7 @@ package dev.treadle.internal.base;
 
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -19,9 +20,7 @@ public final class Alarm implements Comparable<Alarm> {
     private static final ConcurrentSkipListSet<Alarm> SET = new ConcurrentSkipListSet<>();
     private static final AtomicLong SEQUENCE = new AtomicLong();
     private static final AtomicLong WAKE_AT = new AtomicLong(Clock.NEVER);
-
-    // Guarded by the class.
-    private static @Nullable Thread ringer;
+    private static final AtomicReference<@Nullable Thread> RINGER = new AtomicReference<>();
 
     private final long time;
     private final long sequence = SEQUENCE.getAndIncrement();
@@ -36,9 +35,14 @@ public final class Alarm implements Comparable<Alarm> {
     public static Alarm at(long time, Runnable action) {
         Alarm alarm = new Alarm(time, action);
         SET.add(alarm);
-        if (time < WAKE_AT.get()) {
+        if (time < WAKE_AT.get() || RINGER.get() == null) {
             WAKE_AT.accumulateAndGet(time, Math::min);
-            wake();
+            try {
+                wake();
+            } catch (Throwable e) {
+                alarm.cancel();
+                throw e;
+            }
         }
         return alarm;
     }
@@ -48,20 +52,33 @@ public final class Alarm implements Comparable<Alarm> {
         SET.remove(this);
     }
 
-    private static synchronized void wake() {
+    private static void wake() {
+        Thread ringer = RINGER.get();
         if (ringer == null) {
-            Thread thread = Threads.daemon("treadle-alarm", Alarm::ring);
-            thread.start();
-            ringer = thread;
+            Thread fresh = Threads.daemon("treadle-alarm", Alarm::ring);
+            fresh.setContextClassLoader(Alarm.class.getClassLoader()); // Or it would keep an application's alive.
+            ringer = RINGER.compareAndExchange(null, fresh);
+            if (ringer == null) {
+                start(fresh);
+                return;
+            }
         }
         LockSupport.unpark(ringer);
     }
 
-    private static synchronized boolean retire() {
-        if (WAKE_AT.get() == Clock.NEVER) {
-            ringer = null;
+    private static void start(Thread ringer) {
+        try {
+            ringer.start();
+        } catch (Throwable e) {
+            RINGER.set(null); // The next alarm tries again.
+            throw e;
         }
-        return ringer == null;
+    }
+
+    /** Steps down and then looks for work; {@link #at} does the reverse. So one sees the other. */
+    private static boolean retire() {
+        RINGER.set(null);
+        return WAKE_AT.get() == Clock.NEVER || !RINGER.compareAndSet(null, Thread.currentThread());
     }
 
     private static void ring() {
