@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 final class Joiners {
     private Joiners() {}
 
-    /** Another policy, cut short by the first failure. */
+    /** A policy that only notes forks, cut short by the first failure. */
     static final class FailFast<T extends @Nullable Object, R extends @Nullable Object> implements Joiner<T, R> {
         private final Joiner<T, R> otherwise;
         private @Nullable Throwable failure;

@@ -8,12 +8,11 @@ import dev.treadle.internal.base.Threads;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** The one kind of {@link TaskScope}. Its children are children of its owner's {@link Task}. */
+/** The one kind of {@link TaskScope}.  */
 final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> implements TaskScope<T, R> {
     /** A stack trace costs more than a thread. Past this many forks, a run of one kind of task shares its first's. */
     private static final int FORKS_TRACED_SINGLY = 4;
@@ -31,38 +30,48 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
     private final Thread ownerThread = Thread.currentThread();
     final Task owner = Task.ofThisThread();
     final Cancellation signal = new Cancellation(owner.cancellation());
-    private final AtomicInteger unfinished = new AtomicInteger();
-    private final AtomicReference<@Nullable Thread> lastToFinish = new AtomicReference<>();
+    private final Brood brood = new Brood(owner, signal);
+    private final AtomicLong finished = new AtomicLong();
+
+    /** Whether the joiner is one of ours that has nothing to do for a success, which then takes no lock. */
+    private final boolean ignoresSuccess;
 
     // Owned by the owner.
     private Phase phase = Phase.NEW;
-    private int forks;
+    private long forks;
+    private long started;
+    private @Nullable String namePrefix;
     private @Nullable Registration link;
     private @Nullable Alarm alarm;
     private @Nullable ForkSite site;
     private @Nullable Class<?> kindAtSite;
 
-    /** Guards the joiner and the three fields below. */
+    /** Guards the joiner and its failure. */
     private final Object outcomes = new Object();
 
-    private int completions;
-    private boolean decided;
+    private volatile boolean decided;
     private @Nullable Throwable joinerFailure;
 
-    /** The number of unfinished children at which the owner wants waking. */
-    private volatile int wakeAt = -1;
+    /** The number of finished children at which the owner wants waking. */
+    private volatile long wakeAt = Long.MAX_VALUE;
+
+    /** Whether a child ended too late for its outcome to count. */
+    private volatile boolean droppedOutcome;
 
     private volatile boolean interrupting;
     private volatile boolean timedOut;
+    private long finishedInTime; // Published by timedOut.
 
     private OpenScope(Joiner<? super T, ? extends R> joiner, Configuration config) {
         this.joiner = Objects.requireNonNull(joiner);
         this.config = config;
+        this.ignoresSuccess = joiner instanceof Joiners.FailFast<?, ?>;
     }
 
     static <T extends @Nullable Object, R extends @Nullable Object> TaskScope<T, R> open(
             Joiner<? super T, ? extends R> joiner, Configuration config) {
         OpenScope<T, R> scope = new OpenScope<>(joiner, config);
+        scope.brood.enlist();
         scope.link = scope.owner.cancellation().link(scope::stop);
         if (config.timeout == 0) {
             scope.timeOut();
@@ -98,15 +107,13 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
         }
         ScopeChild<U> child = new ScopeChild<>(this, task, Objects.requireNonNull(site), traced, forks + 1);
         Thread thread = signal.isCancelled() ? null : newThread(child, forks + 1);
-        if (unfinished.get() >= config.maxConcurrency && !await(config.maxConcurrency - 1)) {
+        if (started >= config.maxConcurrency
+                && unfinished() >= config.maxConcurrency
+                && !await(config.maxConcurrency - 1)) {
             stop(Reason.REQUESTED);
             ownerThread.interrupt();
         }
-        boolean enough;
-        synchronized (outcomes) {
-            enough = joiner.onFork(child);
-            decided |= enough;
-        }
+        boolean enough = ignoresSuccess ? joiner.onFork(child) : announce(child);
         forks++;
         phase = Phase.FORKED;
         if (enough) {
@@ -118,10 +125,27 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
         return child;
     }
 
-    private Thread newThread(ScopeChild<?> child, int number) {
+    private boolean announce(ScopeChild<? extends T> child) {
+        synchronized (outcomes) {
+            boolean enough = joiner.onFork(child);
+            if (enough) {
+                decided = true;
+            }
+            return enough;
+        }
+    }
+
+    private long unfinished() {
+        return started - finished.get();
+    }
+
+    private Thread newThread(ScopeChild<?> child, long number) {
         if (config.threads == null) {
-            String parent = ownerThread.getName().isEmpty() ? "#" + ownerThread.threadId() : ownerThread.getName();
-            return Threads.virtual(parent + "/" + (config.name == null ? "" : config.name + "-") + number, child);
+            if (namePrefix == null) {
+                String parent = ownerThread.getName().isEmpty() ? "#" + ownerThread.threadId() : ownerThread.getName();
+                namePrefix = parent + "/" + (config.name == null ? "" : config.name + "-");
+            }
+            return Threads.virtual(namePrefix + number, child);
         }
         Thread thread = config.threads.newThread(child);
         if (thread == null) {
@@ -132,30 +156,29 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
 
     private void start(ScopeChild<?> child, Thread thread) {
         child.assign(thread);
-        child.enlist();
-        unfinished.incrementAndGet();
+        brood.add(child);
         try {
             thread.start();
+            started++;
         } catch (Throwable e) {
-            child.delist();
-            unfinished.decrementAndGet();
             stop(Reason.REQUESTED);
             throw e;
         }
         if (interrupting) {
-            child.interruptOnce(); // It may have been enlisted too late to be found.
+            child.interruptOnce(); // It may have been added too late to be found.
         }
     }
 
     /** Called on a child's thread. */
     <U extends T> void complete(ScopeChild<U> child, @Nullable U result, @Nullable Throwable failure) {
+        if (failure == null && ignoresSuccess) {
+            settle(child, result, null);
+            return;
+        }
         synchronized (outcomes) {
-            // A child can learn of the request's cancellation before this scope does.
-            if (decided || signal.isCancelled() || owner.cancellation().isCancelled()) {
+            if (!settle(child, result, failure)) {
                 return;
             }
-            child.settle(result, failure);
-            completions++;
             try {
                 decided = joiner.onComplete(child);
             } catch (Throwable e) {
@@ -169,26 +192,19 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
         stop(Reason.REQUESTED);
     }
 
-    /** Each child waits for the thread of the one before, so when the last one's has ended, they all have. */
-    void finish(ScopeChild<?> child) {
-        child.delist();
-        awaitEnd(lastToFinish.getAndSet(Thread.currentThread()));
-        if (unfinished.decrementAndGet() <= wakeAt) {
-            LockSupport.unpark(ownerThread);
+    /** Returns false if it is too late. A child can learn of the request's cancellation before this scope does. */
+    private <U extends T> boolean settle(ScopeChild<U> child, @Nullable U result, @Nullable Throwable failure) {
+        if (decided || signal.isCancelled() || owner.cancellation().isCancelled()) {
+            droppedOutcome = true;
+            return false;
         }
+        child.settle(result, failure);
+        return true;
     }
 
-    private static void awaitEnd(@Nullable Thread thread) {
-        boolean interrupted = false;
-        while (thread != null && thread.isAlive()) {
-            try {
-                thread.join();
-            } catch (InterruptedException _) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
+    void finish() {
+        if (finished.incrementAndGet() >= wakeAt) {
+            LockSupport.unpark(ownerThread);
         }
     }
 
@@ -203,10 +219,10 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
         synchronized (outcomes) {
             phase = Phase.JOINED;
             // Even with every subtask done: the owner may have stopped forking because the scope was cancelled.
-            if (!decided && (completions < forks || signal.isCancelled())) {
+            if (!decided && (droppedOutcome || signal.isCancelled())) {
                 if (timedOut) {
                     throw new TimeoutException(this + " timed out after " + Clock.describe(config.timeout) + ", with "
-                            + (forks - completions) + " of " + forks + " subtasks unfinished");
+                            + (forks - finishedInTime) + " of " + forks + " subtasks unfinished");
                 }
                 throw new CancelledException(owner.cancellation().reason().orElse(Reason.REQUESTED));
             }
@@ -224,17 +240,17 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
 
     /** Waits until few enough children are left or the scope is cancelled. Returns false if interrupted. */
     private boolean await(int left) {
-        wakeAt = left;
+        wakeAt = started - left;
         try {
             while (!Thread.interrupted()) {
-                if (unfinished.get() <= left || signal.isCancelled()) {
+                if (unfinished() <= left || signal.isCancelled()) {
                     return true;
                 }
                 signal.park(label(), Clock.NEVER);
             }
             return false;
         } finally {
-            wakeAt = -1;
+            wakeAt = Long.MAX_VALUE;
         }
     }
 
@@ -251,9 +267,7 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
             return;
         }
         phase = Phase.CLOSED;
-        if (unfinished.get() > 0
-                && !signal.isCancelled()
-                && !owner.cancellation().isCancelled()) {
+        if (unfinished() > 0 && !signal.isCancelled() && !owner.cancellation().isCancelled()) {
             stop(Reason.REQUESTED);
         }
         awaitChildren();
@@ -274,8 +288,8 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
 
     private void awaitChildren() {
         boolean interrupted = false;
-        wakeAt = 0;
-        while (unfinished.get() > 0) {
+        wakeAt = started;
+        while (unfinished() > 0) {
             if (Thread.interrupted()) {
                 interrupted = true;
                 stop(Reason.REQUESTED); // Its hooks may park, and so use up the last child's wake-up.
@@ -283,13 +297,15 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
                 LockSupport.park(label());
             }
         }
-        awaitEnd(lastToFinish.get());
+        interrupted |= brood.bury();
+        brood.delist();
         if (interrupted) {
             ownerThread.interrupt();
         }
     }
 
     private void timeOut() {
+        finishedInTime = finished.get();
         timedOut = !signal.isCancelled() && !owner.cancellation().isCancelled();
         Firing firing = new Firing(Reason.DEADLINE, true);
         stop(firing);
@@ -306,13 +322,7 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
         signal.fire(firing);
         if (!interrupting && (firing.forceful() || owner.worksForAny(firing.interrupted()))) {
             interrupting = true;
-            for (Task task : owner.children()) {
-                if (task instanceof ScopeChild<?> child
-                        && child.belongsTo(this)
-                        && !Thread.currentThread().equals(child.thread())) {
-                    child.interruptOnce();
-                }
-            }
+            brood.interruptAll();
         }
     }
 

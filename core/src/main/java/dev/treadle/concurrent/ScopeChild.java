@@ -12,7 +12,11 @@ final class ScopeChild<U extends @Nullable Object> extends Task.Branch implement
     private final TaskContext context = TaskContext.capture();
     private final ForkSite site;
     private final boolean traced;
-    private final int number;
+    private final long number;
+
+    /** The next in its {@link Brood}. */
+    @Nullable
+    ScopeChild<?> earlier;
 
     // Published by state.
     private @Nullable U result;
@@ -22,7 +26,7 @@ final class ScopeChild<U extends @Nullable Object> extends Task.Branch implement
     // Guarded by this.
     private boolean interrupted;
 
-    ScopeChild(OpenScope<? super U, ?> scope, Callable<? extends U> work, ForkSite site, boolean traced, int number) {
+    ScopeChild(OpenScope<? super U, ?> scope, Callable<? extends U> work, ForkSite site, boolean traced, long number) {
         super(scope.owner, scope.signal);
         this.scope = scope;
         this.work = work;
@@ -43,12 +47,13 @@ final class ScopeChild<U extends @Nullable Object> extends Task.Branch implement
             }
             scope.complete(this, value, thrown);
         } finally {
-            scope.finish(this);
+            scope.finish();
         }
     }
 
-    boolean belongsTo(OpenScope<?, ?> other) {
-        return scope.equals(other);
+    boolean isAlive() {
+        Thread thread = thread();
+        return thread != null && thread.isAlive();
     }
 
     /** Several threads can stop a scope at once, and a second interrupt would hit the child's clean-up. */
@@ -93,17 +98,6 @@ final class ScopeChild<U extends @Nullable Object> extends Task.Branch implement
         if (state != needed) {
             throw new IllegalStateException(this + " does not have " + what, failure);
         }
-    }
-
-    /** Cheaper than the identity hash, which is a call into the JVM for each new object. */
-    @Override
-    public int hashCode() {
-        return number;
-    }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-        return this == other;
     }
 
     @Override

@@ -151,6 +151,12 @@ public class Task {
         return ScopedValue.where(CURRENT, this).call(work);
     }
 
+    /** Makes this a part of another task on that one's thread, with no work of its own. */
+    final void shareThreadOf(Task other) {
+        thread = other.thread;
+        base = other.base;
+    }
+
     final void enlist() {
         if (parent != null) {
             parent.childSet().add(this);
@@ -177,7 +183,7 @@ public class Task {
         return set;
     }
 
-    final Collection<Task> children() {
+    Collection<Task> children() {
         Set<Task> set = children;
         return set == null ? List.of() : set;
     }
