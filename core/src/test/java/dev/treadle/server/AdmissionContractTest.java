@@ -134,15 +134,15 @@ class AdmissionContractTest extends Contract {
                                 .get("/nested/b", FINE)
                                 .build())
                 .build();
-        serve(oneAtATime(0), filtered ? passing.around(app) : app);
+        serve(oneAtATime(2), filtered ? passing.around(app) : app);
 
         try (Limit.Permit _ = server.requests().acquire()) {
             for (String path : List.of("/route", "/filtered", "/group/a", "/group/other", "/mount/in/a", "/nested/a")) {
                 assertThat(get(path).body()).as(path).isEqualTo("fine");
             }
             assertThat(send(to("/route").HEAD()).statusCode()).isEqualTo(200);
-            assertThat(get("/nested/b").statusCode()).isEqualTo(503);
-            assertThat(get("/unknown").statusCode()).isEqualTo(503);
+            List<Future<?>> bounded = List.of(begin(to("/nested/b")), begin(to("/unknown")));
+            eventually().until(() -> server.requests().waiting() == bounded.size());
         }
     }
 

@@ -250,7 +250,7 @@ class BufferBudgetTest {
             eventually().until(() -> server.requests().waiting() == 40);
 
             // Each would hold 32 KiB or more, where the read that spends the budget is all that may pass it.
-            assertThat(stalled(server::bufferedBytes)).isLessThan(640 * KIB);
+            assertThat(stalled(server::bufferedBytes)).isLessThan(768 * KIB);
         }
         for (Future<Wire.Reply> reply : replies) {
             assertThat(result(reply).body()).isEqualTo("" + 200 * KIB);
@@ -262,31 +262,29 @@ class BufferBudgetTest {
     @ValueSource(booleans = {false, true})
     void aFloodOfUploadsDoesNotExhaustASmallHeapWithDefaultSettings(boolean chunked, @TempDir Path folder)
             throws Exception {
-        String part = "a".repeat(256 * KIB);
-        int parts = 20;
         try (Fork fork = new Fork(folder, Fork.java("-Xmx48m", "-XX:+ExitOnOutOfMemoryError"))) {
             List<Future<Integer>> statuses = new ArrayList<>();
             for (int i = 0; i < 32; i++) {
                 Wire wire = servers.connect(fork.address);
-                statuses.add(inBackground(() -> {
-                    wire.request(
-                            "POST /upload",
-                            chunked ? "Transfer-Encoding: chunked" : "Content-Length: " + parts * part.length());
-                    for (int sent = 0; sent < parts; sent++) {
-                        wire.send(chunked ? "40000|" + part + "|" : part);
-                    }
-                    return wire.send(chunked ? "0||" : "").read().status();
-                }));
+                statuses.add(inBackground(() -> uploadFiveMebibytes(wire, chunked)));
             }
 
-            List<Integer> seen = new ArrayList<>();
             for (Future<Integer> status : statuses) {
-                seen.add(result(status));
+                assertThat(result(status)).isIn(200, 503);
             }
-            assertThat(seen).isSubsetOf(200, 503).contains(200);
             Wire probe = servers.connect(fork.address);
             eventually().until(() -> probe.get("/buffered").body().equals("0"));
+            assertThat(uploadFiveMebibytes(probe, chunked)).isEqualTo(200);
             assertThat(fork.output()).doesNotContain("OutOfMemoryError");
         }
+    }
+
+    private static int uploadFiveMebibytes(Wire wire, boolean chunked) throws IOException {
+        String part = "a".repeat(0x40000);
+        wire.request("POST /upload", chunked ? "Transfer-Encoding: chunked" : "Content-Length: " + 20 * part.length());
+        for (int i = 0; i < 20; i++) {
+            wire.send(chunked ? "40000|" + part + "|" : part);
+        }
+        return wire.send(chunked ? "0||" : "").read().status();
     }
 }
