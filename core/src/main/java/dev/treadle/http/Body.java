@@ -77,7 +77,8 @@ public abstract sealed class Body implements Closeable permits BytesBody, FileBo
 
     /**
      * What a publisher emits. It is subscribed to when the body is first read, asked for a few buffers at a time, and
-     * cancelled if the body is closed early. A buffer must not be changed once it is emitted.
+     * cancelled if the body is closed early. It is called on virtual threads, where it may block. A buffer must not be
+     * changed once it is emitted.
      */
     public static Body of(Flow.Publisher<? extends ByteBuffer> publisher) {
         return of(new BodySubscriber(publisher));

@@ -10,50 +10,47 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.Flow;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Emits a body to one subscriber, from a virtual thread of its own. It reads one buffer ahead of the demand, which is how
- * the end and a failure reach a subscriber that has asked for no more.
+ * Emits a body to one subscriber. A virtual thread does that while there is demand and then ends, so a subscriber that
+ * stops asking holds no thread. It reads one buffer ahead of the demand, which is how the end and a failure reach a
+ * subscriber that has asked for no more.
  */
 final class BodySubscription implements Flow.Subscription {
     private static final Log LOG = new Log("dev.treadle.http");
     private static final int BUFFER_BYTES = 32 * 1024;
 
     private final Body body;
-    private final Thread thread;
+    private final TaskContext context;
     private final AtomicLong demand = new AtomicLong();
+    private final AtomicReference<@Nullable InputStream> unclosed = new AtomicReference<>();
 
-    /** Let go at the end, as rule 3.13 asks. */
+    /** Calls that the emitter has yet to look at. Whoever raises it from zero starts the emitter. */
+    private final AtomicInteger news = new AtomicInteger();
+
+    // Owned by the emitter. The subscriber is let go at the end, as rule 3.13 asks.
     private Flow.@Nullable Subscriber<? super ByteBuffer> subscriber;
+    private @Nullable InputStream source;
+    private final byte[] ahead;
+    private int aheadBytes;
 
-    private volatile @Nullable InputStream source;
     private volatile @Nullable Throwable failure;
     private volatile boolean stopped;
-    private volatile boolean exchangeEnded;
 
     private BodySubscription(Body body, Flow.Subscriber<? super ByteBuffer> subscriber, TaskContext context) {
         this.body = body;
         this.subscriber = Objects.requireNonNull(subscriber);
-        this.thread = Threads.virtual("treadle-body", context.wrap(this::run));
+        this.context = context;
+        this.ahead = new byte[Math.clamp(body.length().orElse(BUFFER_BYTES), 1, BUFFER_BYTES)];
     }
 
     static Flow.Publisher<ByteBuffer> publisherOf(Body body) {
         TaskContext context = TaskContext.capture();
-        return subscriber -> new BodySubscription(body, subscriber, context).thread.start();
-    }
-
-    /** A request's body ends with its exchange, and a subscriber that has stopped asking must not keep the thread. */
-    private void endWithExchange() {
-        if (body instanceof SourceBody source && source.isIncoming()) {
-            Request.current()
-                    .ifPresent(request -> request.onComplete(() -> {
-                        exchangeEnded = true;
-                        LockSupport.unpark(thread);
-                    }));
-        }
+        return subscriber -> new BodySubscription(body, subscriber, context).wake();
     }
 
     @Override
@@ -62,7 +59,7 @@ final class BodySubscription implements Flow.Subscription {
             fail(new IllegalArgumentException("a request for " + count + " items breaks Reactive Streams rule 3.9"));
         } else {
             demand.accumulateAndGet(count, Clock::plus);
-            LockSupport.unpark(thread);
+            wake();
         }
     }
 
@@ -76,66 +73,80 @@ final class BodySubscription implements Flow.Subscription {
     @Override
     public void cancel() {
         stopped = true;
-        LockSupport.unpark(thread);
         closeSource(); // The one way to end a read that waits.
+        wake();
     }
 
+    private void wake() {
+        if (news.getAndUpdate(count -> Math.min(count + 1, 2)) == 0) {
+            Threads.virtual("treadle-body", context.wrap(this::run)).start();
+        }
+    }
+
+    /** At the end it leaves {@link #news} above zero, so that no emitter starts again. */
     private void run() {
         Flow.Subscriber<? super ByteBuffer> target = Objects.requireNonNull(subscriber);
-        subscriber = null;
         try {
-            endWithExchange();
-            target.onSubscribe(this);
-            emit(target);
+            if (source == null) {
+                target.onSubscribe(this);
+                open();
+            }
+            while (emit(target)) {
+                if (news.decrementAndGet() == 0) {
+                    return;
+                }
+            }
+            closeSource();
+            Throwable cause = failure;
+            if (cause != null) {
+                target.onError(cause);
+            } else if (!stopped) {
+                target.onComplete();
+            }
         } catch (Throwable e) {
             LOG.fault("a body's subscriber failed", e);
-        } finally {
-            cancel();
         }
+        subscriber = null;
+        cancel();
     }
 
-    private void emit(Flow.Subscriber<? super ByteBuffer> target) {
-        byte[] scratch = new byte[Math.clamp(body.length().orElse(BUFFER_BYTES), 1, BUFFER_BYTES)];
-        for (int count; (count = read(scratch)) >= 0 && awaitDemand(); ) {
-            target.onNext(ByteBuffer.wrap(Arrays.copyOf(scratch, count)));
-        }
-        Throwable cause = failure;
-        if (cause != null) {
-            target.onError(cause);
-        } else if (!stopped) {
-            target.onComplete();
-        }
-    }
-
-    private int read(byte[] into) {
+    private void open() {
         try {
-            InputStream in = source;
-            if (in == null) {
-                in = body.stream();
-                source = in;
-            }
-            return stopped ? -1 : in.read(into);
+            source = body.stream();
+            unclosed.set(source);
         } catch (Throwable e) {
             fail(e);
-            return -1;
         }
     }
 
-    private boolean awaitDemand() {
-        while (demand.get() == 0 && !stopped) {
-            if (exchangeEnded) {
-                fail(new IOException("the body's exchange has ended"));
-            } else {
-                Thread.interrupted();
-                LockSupport.park("demand from a body's subscriber");
+    /** Returns true if it ran out of demand, and false if the body or the subscription has ended. */
+    private boolean emit(Flow.Subscriber<? super ByteBuffer> target) {
+        while (!stopped && readAhead() && !stopped) {
+            if (demand.get() == 0) {
+                return true;
             }
+            demand.decrementAndGet();
+            ByteBuffer buffer = ByteBuffer.wrap(Arrays.copyOf(ahead, aheadBytes));
+            aheadBytes = 0;
+            target.onNext(buffer);
         }
-        demand.decrementAndGet();
-        return !stopped;
+        return false;
+    }
+
+    private boolean readAhead() {
+        try {
+            if (aheadBytes == 0) {
+                aheadBytes = Objects.requireNonNull(source).read(ahead);
+            }
+            return aheadBytes >= 0;
+        } catch (Throwable e) {
+            fail(e);
+            return false;
+        }
     }
 
     private void closeSource() {
-        InputStream in = source;
+        InputStream in = unclosed.getAndSet(null);
         try {
             if (in != null) {
                 in.close();

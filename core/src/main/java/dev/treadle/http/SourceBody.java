@@ -20,10 +20,6 @@ final class SourceBody extends StreamedBody {
         this.in = Objects.requireNonNull(in);
     }
 
-    boolean isIncoming() {
-        return in instanceof IncomingBody;
-    }
-
     @Override
     InputStream open() {
         return in;
