@@ -1,6 +1,7 @@
 /** A web server for blocking code: one virtual thread per request, at the CPU cost of an event loop. */
 module dev.treadle {
     requires jdk.jfr;
+    requires jdk.management;
     requires static java.sql;
     requires static org.jspecify;
 

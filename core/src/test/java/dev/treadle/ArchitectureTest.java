@@ -97,6 +97,7 @@ class ArchitectureTest {
                         "dev.treadle..",
                         "java..",
                         "javax.crypto..",
+                        "javax.management",
                         "javax.net.ssl",
                         "javax.security.auth.x500",
                         "javax.sql",

@@ -1,6 +1,5 @@
 package dev.treadle.concurrent;
 
-import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Log;
 import dev.treadle.internal.base.Settings;
 import java.lang.System.Logger.Level;
@@ -8,21 +7,17 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
-import jdk.jfr.consumer.RecordedEvent;
-import jdk.jfr.consumer.RecordedFrame;
-import jdk.jfr.consumer.RecordedStackTrace;
 import jdk.jfr.consumer.RecordingStream;
 
 /**
  * Counts, by call site, the times that a virtual thread blocked while it was pinned to its carrier, and logs the first
  * at each site. It runs the JDK Flight Recorder, which takes some tenths of a second to start. A pin shows up to a
- * second after it has ended; one that never ends is for the {@link Watchdog} to find.
+ * second after it has ended; one that never ends is for the {@link Watchdog} to find. Those that are
+ * {@linkplain Pin#isIncidental incidental} to loading classes are left out.
  */
 public final class PinReport implements AutoCloseable {
     private static final Log LOG = new Log("dev.treadle.watchdog");
-    private static final String EVENT = "jdk.VirtualThreadPinned";
     private static final int MAX_SITES = 1000;
     private static final String OTHER_SITES = "(other sites)";
 
@@ -32,7 +27,7 @@ public final class PinReport implements AutoCloseable {
     /**
      * The pins at one place.
      *
-     * @param callSite the innermost frame outside the JDK
+     * @param callSite the innermost frame outside the JDK and Treadle
      * @param reason the JDK's words for why the thread could not leave its carrier
      * @param stack that of the first pin
      */
@@ -55,9 +50,14 @@ public final class PinReport implements AutoCloseable {
     public static PinReport start(Duration threshold) {
         Settings.notNegative("threshold", threshold);
         PinReport report = new PinReport();
-        report.stream.enable(EVENT).withThreshold(threshold).withStackTrace();
+        report.stream.enable(Pin.EVENT).withThreshold(threshold).withStackTrace();
         report.stream.setMaxAge(Duration.ofSeconds(10));
-        report.stream.onEvent(EVENT, report::add);
+        report.stream.onEvent(Pin.EVENT, event -> {
+            // The JVM records by the lowest threshold of all its recordings, and a stream gets everything.
+            if (event.getDuration().compareTo(threshold) >= 0) {
+                report.add(Pin.of(event), event.getDuration());
+            }
+        });
         report.stream.startAsync();
         return report;
     }
@@ -69,35 +69,29 @@ public final class PinReport implements AutoCloseable {
                 .toList();
     }
 
-    private void add(RecordedEvent event) {
-        RecordedStackTrace trace = event.getStackTrace();
-        List<StackTraceElement> stack = trace == null
-                ? List.of()
-                : trace.getFrames().stream()
-                        .filter(frame -> !frame.getMethod().isHidden())
-                        .map(PinReport::element)
-                        .toList();
-        String callSite = Stacks.callSite(stack).map(Object::toString).orElse("(inside the JDK)");
+    private void add(Pin pin, Duration time) {
+        if (pin.isIncidental()) {
+            return;
+        }
+        String callSite = Stacks.callSite(pin.stack()).map(Object::toString).orElse("(inside the JDK)");
         if (sites.size() >= MAX_SITES && !sites.containsKey(callSite)) {
             callSite = OTHER_SITES;
         }
-        String reason = Objects.requireNonNullElse(event.getString("pinnedReason"), "unknown");
-        Duration time = event.getDuration();
-        Site pin = new Site(callSite, reason, 1, time, time, stack);
-        if (sites.merge(callSite, pin, Site::plus).count == 1) {
-            LOG.log(
-                    Level.WARNING,
-                    "a virtual thread held its carrier for " + Clock.describe(time.toNanos()) + " while it waited at "
-                            + callSite + " (" + reason + "). Initialise the class at start-up, or make the native"
-                            + " call with Execution.pool." + Stacks.format(stack));
+        Site site = new Site(callSite, pin.reason(), 1, time, time, pin.stack());
+        if (sites.merge(callSite, site, Site::plus).count == 1) {
+            LOG.log(Level.WARNING, describe(site));
         }
     }
 
-    /** JFR does not record the file, so this names the one that the top-level class would have. */
-    private static StackTraceElement element(RecordedFrame frame) {
-        String type = frame.getMethod().getType().getName();
-        String file = type.substring(type.lastIndexOf('.') + 1).split("\\$", 2)[0] + ".java";
-        return new StackTraceElement(type, frame.getMethod().getName(), file, frame.getLineNumber());
+    private static String describe(Site site) {
+        String initialising = Stacks.initialising(site.stack);
+        String advice = initialising == null
+                ? "under a native frame. " + Stacks.CALL_ON_POOL
+                : "in the static initialiser of " + initialising + ". " + Stacks.INITIALISE_EARLIER;
+        return "a virtual thread held its carrier for "
+                + (site.total.toMillis() == 0 ? "under 1" : site.total.toMillis())
+                + " ms while it waited at " + site.callSite + ", " + advice
+                + " Later pins there are only counted, in Server.pins()." + Stacks.format(site.stack);
     }
 
     @Override

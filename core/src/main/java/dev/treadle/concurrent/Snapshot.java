@@ -23,6 +23,7 @@ public record Snapshot(List<InFlight> requests) {
     public static final String NOTHING = "nothing";
 
     private static final int OLDEST_LISTED = 20;
+    private static final int GROUPS_LISTED = 100;
 
     /**
      * One request.
@@ -35,10 +36,13 @@ public record Snapshot(List<InFlight> requests) {
     /**
      * One thread of a request.
      *
-     * @param waitingFor such as {@code limit 'orders-db'}, {@code a socket} or {@link #NOTHING}
+     * @param waitingFor such as {@code limit 'orders-db'}, {@code a socket}, {@code CountDownLatch.await} or
+     *     {@link #NOTHING}
+     * @param pinned whether it keeps a carrier while it waits
      * @param children the subtasks of its scopes, and steps that it has handed to other threads
      */
-    public record Activity(String thread, String waitingFor, List<StackTraceElement> stack, List<Activity> children) {}
+    public record Activity(
+            String thread, String waitingFor, boolean pinned, List<StackTraceElement> stack, List<Activity> children) {}
 
     /**
      * Threads that are at the same place.
@@ -48,6 +52,7 @@ public record Snapshot(List<InFlight> requests) {
      */
     public record Group(
             String waitingFor,
+            boolean pinned,
             List<StackTraceElement> stack,
             int threads,
             Map<String, Integer> routes,
@@ -58,7 +63,7 @@ public record Snapshot(List<InFlight> requests) {
         }
     }
 
-    private record Place(String waitingFor, List<StackTraceElement> stack) {}
+    private record Place(String waitingFor, boolean pinned, List<StackTraceElement> stack) {}
 
     /** Takes one. It needs no virtual thread to run, so it works on a platform thread when every carrier is stuck. */
     public static Snapshot take() {
@@ -67,9 +72,12 @@ public record Snapshot(List<InFlight> requests) {
         long now = Clock.coarse();
         Roots.forEach(root -> {
             Thread thread = root.thread();
-            if (thread != null && thread.isAlive()) {
+            if (thread != null) {
                 Duration age = Duration.ofNanos(Math.max(0, now - root.startedAt()));
-                requests.add(new InFlight(root.description(), age, look(root, thread, stacks)));
+                Activity activity = look(root, thread, stacks);
+                if (thread.isAlive()) {
+                    requests.add(new InFlight(root.description(), age, activity));
+                }
             }
         });
         requests.sort(Comparator.comparing(InFlight::age).reversed());
@@ -81,6 +89,7 @@ public record Snapshot(List<InFlight> requests) {
             Task task, Thread thread, Map<List<StackTraceElement>, List<StackTraceElement>> stacks) {
         List<StackTraceElement> stack = stacks.computeIfAbsent(List.of(thread.getStackTrace()), same -> same);
         String waitingFor = Stacks.waitOf(thread, stack);
+        boolean pinned = Stacks.isPinned(thread);
         List<Activity> children = new ArrayList<>();
         List<Task> pending = new ArrayList<>(task.children());
         for (int i = 0; i < pending.size(); i++) {
@@ -89,10 +98,13 @@ public record Snapshot(List<InFlight> requests) {
             if (thread.equals(other)) {
                 pending.addAll(child.children());
             } else if (other != null) {
-                children.add(look(child, other, stacks));
+                Activity activity = look(child, other, stacks);
+                if (other.getState() != Thread.State.TERMINATED) {
+                    children.add(activity);
+                }
             }
         }
-        return new Activity(thread.getName(), waitingFor, stack, List.copyOf(children));
+        return new Activity(thread.getName(), waitingFor, pinned, stack, List.copyOf(children));
     }
 
     /** Every thread, children included, grouped by equal stacks. The largest group comes first. */
@@ -106,7 +118,7 @@ public record Snapshot(List<InFlight> requests) {
     }
 
     private static void collect(InFlight request, Activity activity, Map<Place, List<InFlight>> places) {
-        places.computeIfAbsent(new Place(activity.waitingFor, activity.stack), _ -> new ArrayList<>())
+        places.computeIfAbsent(new Place(activity.waitingFor, activity.pinned, activity.stack), _ -> new ArrayList<>())
                 .add(request);
         activity.children.forEach(child -> collect(request, child, places));
     }
@@ -116,6 +128,7 @@ public record Snapshot(List<InFlight> requests) {
         members.forEach(member -> routes.merge(member.route, 1, Integer::sum));
         return new Group(
                 place.waitingFor,
+                place.pinned,
                 place.stack,
                 members.size(),
                 Collections.unmodifiableMap(routes),
@@ -126,27 +139,56 @@ public record Snapshot(List<InFlight> requests) {
     public String toString() {
         StringBuilder text = new StringBuilder(count(requests.size(), "request") + " in flight\n");
         for (InFlight request : requests.subList(0, Math.min(requests.size(), OLDEST_LISTED))) {
-            int children = request.activity.children.size();
-            text.append(describe(request.age) + "\t" + request.route + ", " + doing(request.activity.waitingFor))
-                    .append(children == 0 ? "\n" : ", with " + count(children, "more thread") + "\n");
+            String age = describe(request.age);
+            text.append(" ".repeat(Math.max(0, 8 - age.length())) + age + "  " + request.route + ", ")
+                    .append(doing(request.activity.waitingFor, request.activity.pinned) + "\n");
+            appendChildren(text, request.activity.children, " ".repeat(12));
         }
         if (requests.size() > OLDEST_LISTED) {
             text.append("and " + (requests.size() - OLDEST_LISTED) + " younger\n");
         }
-        for (Group group : groups()) {
-            text.append("\n" + count(group.threads, "thread") + " " + doing(group.waitingFor))
-                    .append(", the oldest request " + describe(group.oldest) + " old");
-            group.routes.entrySet().stream()
-                    .sorted(Map.Entry.<String, Integer>comparingByValue().reversed())
-                    .limit(OLDEST_LISTED)
-                    .forEach(route -> text.append("\n  " + route.getValue() + " for " + route.getKey()));
-            text.append(Stacks.format(group.stack)).append('\n');
+        List<Group> groups = groups();
+        groups.stream().limit(GROUPS_LISTED).forEach(group -> appendGroup(text, group));
+        if (groups.size() > GROUPS_LISTED) {
+            text.append("\nand " + count(groups.size() - GROUPS_LISTED, "smaller group") + "\n");
         }
         return text.toString();
     }
 
-    private static String doing(String waitingFor) {
-        return waitingFor.equals(NOTHING) ? "running" : "waiting for " + waitingFor;
+    /** Siblings that do the same share a line, and their children are listed together below it. */
+    private static void appendChildren(StringBuilder text, List<Activity> children, String indent) {
+        Map<String, List<Activity>> alike = new TreeMap<>();
+        children.forEach(child -> alike.computeIfAbsent(doing(child.waitingFor, child.pinned), _ -> new ArrayList<>())
+                .add(child));
+        alike.forEach((doing, members) -> {
+            text.append(indent + members.size() + " " + doing + "\n");
+            appendChildren(
+                    text,
+                    members.stream().flatMap(member -> member.children.stream()).toList(),
+                    indent + "  ");
+        });
+    }
+
+    private static void appendGroup(StringBuilder text, Group group) {
+        text.append("\n" + count(group.threads, "thread") + " " + doing(group.waitingFor, group.pinned))
+                .append(", the oldest request " + describe(group.oldest) + " old");
+        group.routes.entrySet().stream()
+                .sorted(Map.Entry.<String, Integer>comparingByValue().reversed())
+                .limit(OLDEST_LISTED)
+                .forEach(route -> text.append("\n  " + route.getValue() + " for " + route.getKey()));
+        if (group.routes.size() > OLDEST_LISTED) {
+            text.append("\n  and " + count(group.routes.size() - OLDEST_LISTED, "more route"));
+        }
+        text.append(Stacks.format(group.stack)).append('\n');
+    }
+
+    private static String doing(String waitingFor, boolean pinned) {
+        String doing = switch (waitingFor) {
+            case NOTHING -> "running";
+            case Stacks.SLEEP -> "sleeping";
+            default -> "waiting for " + waitingFor;
+        };
+        return pinned ? doing + " while pinned" : doing;
     }
 
     private static String count(int number, String noun) {

@@ -3,24 +3,49 @@ package dev.treadle.concurrent;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
-/** Reads meaning from stack traces, for reports. */
+/** Reads meaning from threads and their stacks, and words it, for reports. */
 final class Stacks {
+    static final String SLEEP = "sleep";
+    static final String INITIALISE_EARLIER = "Initialise that class before the server starts.";
+    static final String CALL_ON_POOL = "Make that call on platform threads, with Execution.pool.";
+
+    private static final int MAX_FRAMES = 64;
+
     private Stacks() {}
 
     /** The innermost frame of the application or its libraries; failing that, of Treadle. */
     static Optional<StackTraceElement> callSite(List<StackTraceElement> stack) {
-        List<StackTraceElement> outside =
-                stack.stream().filter(frame -> !isJdk(frame)).toList();
-        return outside.stream()
-                .filter(frame -> !frame.getClassName().startsWith("dev.treadle."))
+        return stack.stream()
+                .filter(Stacks::isApplication)
                 .findFirst()
-                .or(() -> outside.stream().findFirst());
+                .or(() -> stack.stream().filter(frame -> !isJdk(frame)).findFirst());
     }
 
-    private static boolean isJdk(StackTraceElement frame) {
+    static boolean isJdk(StackTraceElement frame) {
         String type = frame.getClassName();
-        return type.startsWith("java.") || type.startsWith("jdk.") || type.startsWith("sun.");
+        return type.startsWith("java.")
+                || type.startsWith("javax.")
+                || type.startsWith("jdk.")
+                || type.startsWith("sun.");
+    }
+
+    private static boolean isApplication(StackTraceElement frame) {
+        return !isJdk(frame) && !frame.getClassName().startsWith("dev.treadle.");
+    }
+
+    static boolean isInitialiser(StackTraceElement frame) {
+        return frame.getMethodName().equals("<clinit>");
+    }
+
+    /** The class of the innermost static initialiser. */
+    static @Nullable String initialising(List<StackTraceElement> stack) {
+        return stack.stream()
+                .filter(Stacks::isInitialiser)
+                .findFirst()
+                .map(StackTraceElement::getClassName)
+                .orElse(null);
     }
 
     /** What a thread waits for. Treadle's own waits say so by parking with a string. */
@@ -30,38 +55,61 @@ final class Stacks {
         if (state == Thread.State.BLOCKED) {
             return "a monitor";
         }
+        // Before the stack is believed: it still shows the sleep or the read that is over.
+        if (state == Thread.State.RUNNABLE && thread.isVirtual() && !hasCarrier(thread)) {
+            return "a carrier";
+        }
+        String called = "a thread to start";
         for (StackTraceElement frame : stack) {
             if (!isJdk(frame)) {
                 break;
             }
-            if (frame.getClassName().startsWith("sun.nio.ch.")
-                    && frame.getClassName().contains("Socket")) {
+            String type = frame.getClassName();
+            called = type.substring(type.lastIndexOf('.') + 1) + "." + frame.getMethodName();
+            if (type.startsWith("sun.nio.ch.") && type.contains("Socket")) {
                 return "a socket";
             }
-            if (frame.getClassName().equals("java.lang.Thread")
-                    && frame.getMethodName().equals("sleep")) {
-                return "sleep";
+            if (called.equals("Thread.sleep")) {
+                return SLEEP;
             }
         }
         if (state == Thread.State.RUNNABLE) {
-            return thread.isVirtual() && !hasCarrier(thread) ? "a carrier" : Snapshot.NOTHING;
+            return Snapshot.NOTHING;
         }
-        return switch (blocker) {
-            case String label -> label;
-            case null -> "a signal";
-            default -> blocker.getClass().getName();
-        };
+        return blocker instanceof String label ? label : called;
     }
 
-    /** The one public sign that a virtual thread is mounted is the carrier's name in its string. */
     static boolean hasCarrier(Thread thread) {
-        String text = thread.toString();
-        return thread.isVirtual() && text.indexOf('@', text.lastIndexOf("]/")) > 0;
+        return mounting(thread).contains("@");
     }
 
+    /** Whether a virtual thread waits and yet keeps its carrier. */
+    static boolean isPinned(Thread thread) {
+        String mounting = mounting(thread);
+        return mounting.contains("@") && !mounting.startsWith("runnable@");
+    }
+
+    /** The one public sign that a virtual thread is mounted is that its string ends in {@code state@carrier}. */
+    private static String mounting(Thread thread) {
+        if (!thread.isVirtual()) {
+            return "";
+        }
+        String text = thread.toString();
+        return text.substring(text.lastIndexOf("]/") + 2);
+    }
+
+    /** Leaves out the frames that lead to the application's outermost one, which are alike in every stack. */
     static String format(List<StackTraceElement> stack) {
+        int end = stack.size();
+        while (end > 0 && !isApplication(stack.get(end - 1))) {
+            end--;
+        }
+        int shown = Math.min(end == 0 ? stack.size() : end, MAX_FRAMES);
         StringBuilder text = new StringBuilder();
-        stack.forEach(frame -> text.append("\n\tat ").append(frame));
+        stack.subList(0, shown).forEach(frame -> text.append("\n\tat ").append(frame));
+        if (shown < stack.size()) {
+            text.append("\n\t... " + (stack.size() - shown) + " more");
+        }
         return text.toString();
     }
 }

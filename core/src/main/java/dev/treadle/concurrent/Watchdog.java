@@ -7,9 +7,7 @@ import dev.treadle.internal.base.Threads;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 public final class Watchdog {
     private static final Log LOG = new Log("dev.treadle.watchdog");
     private static final long TICK_NANOS = 200_000_000;
-    private static final int MAX_REPORTED = 4;
 
     // Guarded by the class.
     private static final List<AtomicLong> PATIENCES = new ArrayList<>();
@@ -33,29 +30,6 @@ public final class Watchdog {
     private final Thread thread = Threads.daemon("treadle-watchdog", this::watch);
     private volatile long patience;
     private volatile long stalledNanos;
-
-    private enum Cause {
-        COMPUTING(
-                "is computing",
-                "Run that work on platform threads: give the route Execution.pool, or wrap the step in its call."),
-        INITIALISING(
-                "is in a static initialiser",
-                "A class initialiser pins its carrier, and so does every thread that waits for it."
-                        + " Initialise the class before the server starts."),
-        PINNED("is waiting while pinned by a native frame", "Make that call on platform threads, with Execution.pool."),
-        NATIVE("is in a native call, such as file I/O", "Make that call on platform threads, with Execution.pool."),
-        HELD_BY_JVM(
-                "is waiting inside the JVM, most likely for another thread to initialise a class",
-                "Initialise the class before the server starts.");
-
-        final String doing;
-        final String remedy;
-
-        Cause(String doing, String remedy) {
-            this.doing = doing;
-            this.remedy = remedy;
-        }
-    }
 
     private Watchdog() {}
 
@@ -116,68 +90,17 @@ public final class Watchdog {
     private void probe() {
         Thread canary = Threads.virtual("treadle-canary", () -> {});
         canary.start();
-        Duration cpuBefore = null;
         boolean reported = false;
         try {
             for (long stalled = TICK_NANOS; tick() && canary.isAlive(); stalled += TICK_NANOS) {
                 stalledNanos = stalled;
-                if (cpuBefore == null) {
-                    cpuBefore = processCpu();
-                } else if (!reported && stalled >= patience) {
+                if (!reported && stalled >= patience) {
                     reported = true;
-                    report(stalled, processCpu().minus(cpuBefore).toNanos() > stalled / 10);
+                    LOG.repeated(Level.WARNING, "stall", StallReport.describe(stalled), null);
                 }
             }
         } finally {
             stalledNanos = 0;
         }
-    }
-
-    private static Duration processCpu() {
-        // Where the system does not say, the time that has passed stands in, which reads as a busy process.
-        return ProcessHandle.current().info().totalCpuDuration().orElse(Duration.ofNanos(Clock.exact()));
-    }
-
-    private static void report(long stalled, boolean busy) {
-        Map<String, Integer> holders = new LinkedHashMap<>();
-        Roots.forEach(root -> findHolders(root, root, busy, holders));
-        StringBuilder text = new StringBuilder(
-                "no virtual thread could start for " + Clock.describe(stalled) + ", because every carrier is held");
-        holders.entrySet().stream()
-                .limit(MAX_REPORTED)
-                .forEach(holder -> text.append("\n" + holder.getValue() + " by " + holder.getKey()));
-        if (holders.isEmpty()) {
-            text.append(" by threads that are not requests. `jcmd "
-                    + ProcessHandle.current().pid()
-                    + " Thread.print` shows them; run that work on platform threads.");
-        }
-        LOG.repeated(Level.WARNING, "stall", text.toString(), null);
-    }
-
-    private static void findHolders(Task root, Task task, boolean busy, Map<String, Integer> holders) {
-        Thread thread = task.thread();
-        if (thread != null && task.equals(task.base()) && Stacks.hasCarrier(thread)) {
-            List<StackTraceElement> stack = List.of(thread.getStackTrace());
-            Cause cause = cause(thread, stack, busy);
-            String holder = root.description() + ", which " + cause.doing + ". " + cause.remedy + Stacks.format(stack);
-            holders.merge(holder, 1, Integer::sum);
-        }
-        task.children().forEach(child -> findHolders(root, child, busy, holders));
-    }
-
-    private static Cause cause(Thread thread, List<StackTraceElement> stack, boolean busy) {
-        if (stack.stream().anyMatch(frame -> frame.getMethodName().equals("<clinit>"))) {
-            return Cause.INITIALISING;
-        }
-        if (thread.getState() != Thread.State.RUNNABLE) {
-            return Cause.PINNED;
-        }
-        if (busy) {
-            return Cause.COMPUTING;
-        }
-        boolean inNative = !stack.isEmpty()
-                && (stack.getFirst().isNativeMethod()
-                        || stack.getFirst().getClassName().startsWith("java.lang.invoke."));
-        return inNative ? Cause.NATIVE : Cause.HELD_BY_JVM;
     }
 }

@@ -1,5 +1,6 @@
 package dev.treadle.testing;
 
+import dev.treadle.concurrent.Pin;
 import java.lang.reflect.AnnotatedElement;
 import java.util.List;
 import org.junit.jupiter.api.extension.ExtensionConfigurationException;

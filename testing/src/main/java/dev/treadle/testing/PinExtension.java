@@ -1,5 +1,6 @@
 package dev.treadle.testing;
 
+import dev.treadle.concurrent.Pin;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.util.List;

@@ -1,5 +1,6 @@
 package dev.treadle.testing;
 
+import dev.treadle.concurrent.Pin;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;

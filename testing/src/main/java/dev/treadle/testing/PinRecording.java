@@ -1,5 +1,6 @@
 package dev.treadle.testing;
 
+import dev.treadle.concurrent.Pin;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -7,7 +8,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import jdk.jfr.Event;
@@ -15,8 +15,6 @@ import jdk.jfr.Name;
 import jdk.jfr.Recording;
 import jdk.jfr.StackTrace;
 import jdk.jfr.consumer.RecordedEvent;
-import jdk.jfr.consumer.RecordedFrame;
-import jdk.jfr.consumer.RecordedThread;
 import jdk.jfr.consumer.RecordingFile;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  * copy of the recording ends its chunk at once, so a test reads just that chunk. JFR deletes its own files at exit.
  */
 final class PinRecording {
-    private static final String PINNED = "jdk.VirtualThreadPinned";
     private static final String SPAN = "dev.treadle.testing.Span";
 
     private static @Nullable PinRecording shared;
@@ -38,7 +35,7 @@ final class PinRecording {
 
     private PinRecording() {
         recording.setName("treadle-pins");
-        recording.enable(PINNED).withThreshold(Duration.ZERO).withStackTrace();
+        recording.enable(Pin.EVENT).withThreshold(Duration.ZERO).withStackTrace();
         recording.enable(SpanEvent.class);
         recording.start();
     }
@@ -105,40 +102,14 @@ final class PinRecording {
                     .orElseThrow(() -> new IllegalStateException("the flight recording treadle-pins lost events"))
                     .getStartTime();
             return events.stream()
-                    .filter(event -> is(PINNED, event) && !event.getStartTime().isBefore(start))
-                    .map(PinRecording::pin)
+                    .filter(event ->
+                            is(Pin.EVENT, event) && !event.getStartTime().isBefore(start))
+                    .map(Pin::of)
                     .toList();
         }
     }
 
     private static boolean is(String type, RecordedEvent event) {
         return event.getEventType().getName().equals(type);
-    }
-
-    private static Pin pin(RecordedEvent event) {
-        List<StackTraceElement> stack = new ArrayList<>();
-        if (event.getStackTrace() != null) {
-            for (RecordedFrame frame : event.getStackTrace().getFrames()) {
-                if (!frame.getMethod().isHidden()) {
-                    stack.add(element(frame));
-                }
-            }
-        }
-        RecordedThread thread = event.getThread();
-        return new Pin(
-                thread.getJavaThreadId(),
-                Objects.requireNonNullElse(thread.getJavaName(), ""),
-                event.getString("blockingOperation"),
-                event.getString("pinnedReason"),
-                event.getDuration(),
-                stack);
-    }
-
-    private static StackTraceElement element(RecordedFrame frame) {
-        String type = frame.getMethod().getType().getName();
-        // JFR keeps no file names, and an IDE links a frame only if it has one.
-        String file = type.substring(type.lastIndexOf('.') + 1).replaceFirst("(?<=.)\\$.*", "") + ".java";
-        int line = frame.getType().equals("Native") ? -2 : frame.getLineNumber();
-        return new StackTraceElement(type, frame.getMethod().getName(), file, line);
     }
 }

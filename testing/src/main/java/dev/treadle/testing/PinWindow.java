@@ -1,5 +1,6 @@
 package dev.treadle.testing;
 
+import dev.treadle.concurrent.Pin;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -26,10 +27,10 @@ final class PinWindow {
         // In this order, a pin that ends in between is seen twice. In the other, it would be missed.
         List<Pin> ongoing = OngoingPins.afterSettling();
         List<Pin> pins = new ArrayList<>(span.finish());
-        pins.removeIf(IncidentalPins::include);
+        pins.removeIf(Pin::isIncidental);
         Set<Long> reported = threads(pins);
         for (Pin pin : ongoing) {
-            if (!reported.contains(pin.threadId()) && !IncidentalPins.include(pin)) {
+            if (!reported.contains(pin.threadId()) && !pin.isIncidental()) {
                 pins.add(pin);
             }
         }
