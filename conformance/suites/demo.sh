@@ -11,6 +11,7 @@ await demo grep -q 'demo is at' "$work/demo.log"
 check "it prints its URL, with the port from PORT" "$url/" sed -n 's/.*demo is at //p' "$work/demo.log"
 check "a path parameter" "Hello you" fetch "$url/hello/you"
 check "a bad query value is a 400" 400 fetch_facts '%{http_code}' "$url/sum?n=x"
+check "a fan-out behind a limit" $'tea: 3\nmilk: 4' fetch "$url/stock?item=tea&item=milk"
 check "an echo" ping fetch --data ping "$url/echo"
 
 second_demo() {

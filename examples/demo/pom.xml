@@ -24,6 +24,11 @@
       <artifactId>treadle</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.treadle</groupId>
+      <artifactId>treadle-testing</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
       <scope>test</scope>

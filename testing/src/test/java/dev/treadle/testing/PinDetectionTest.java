@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.awaitility.Awaitility.await;
 
 import dev.treadle.concurrent.TaskScope;
+import dev.treadle.http.Request;
 import dev.treadle.http.Response;
 import java.io.IOException;
 import java.time.Duration;
@@ -18,10 +19,13 @@ import java.util.concurrent.locks.ReentrantLock;
 import jdk.jfr.FlightRecorder;
 import jdk.jfr.Recording;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which pins are seen, which test they fail, and what the failure says. */
 final class PinDetectionTest {
@@ -72,6 +76,40 @@ final class PinDetectionTest {
             assertThat(frame.getFileName()).isEqualTo("PinDetectionTest.java");
             assertThat(frame.getLineNumber()).isPositive();
         });
+    }
+
+    @ShouldNotPin
+    @Sample
+    static class InSubtask {
+        @AutoClose
+        static final InMemoryServer server = InMemoryServer.start(request -> {
+            try (var scope = TaskScope.open()) {
+                scope.fork(() -> request.path().equals("/pin") ? pin() : "");
+                scope.join();
+            }
+            return Response.text("done");
+        });
+
+        private static String pin() {
+            Pins.forOneMillisecond();
+            return "";
+        }
+
+        @ParameterizedTest(name = "{index}", quoteTextArguments = false)
+        @ValueSource(strings = {"/", "/pin", "/"})
+        void calls(String path) throws IOException {
+            assertThat(server.send(Request.get(path)).body().text()).isEqualTo("done");
+        }
+    }
+
+    @Test
+    void aShortPinInASubtaskOfARequestFailsItsOwnTest() {
+        Samples samples = Samples.run(InSubtask.class);
+
+        assertThat(samples.passed()).containsExactly("1", "3");
+        assertThat(samples.failed().get("2"))
+                .hasMessageContaining("Pins$Initializer.<clinit> on stack")
+                .hasStackTraceContaining("InSubtask.pin(");
     }
 
     @Test

@@ -2,6 +2,9 @@ package dev.treadle.demo;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.treadle.concurrent.Cancellation;
+import dev.treadle.concurrent.Limit;
+import dev.treadle.concurrent.TaskScope;
 import dev.treadle.http.Body;
 import dev.treadle.http.HttpException;
 import dev.treadle.http.Request;
@@ -11,18 +14,27 @@ import dev.treadle.http.Status;
 import dev.treadle.server.Server;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 
 /** Serves a few routes on the port in {@code PORT}, or 8080. */
 public final class Demo {
     private static final String INDEX = """
             Treadle is running. Try:
 
-              GET  /hello/{name}    a path parameter
-              GET  /sum?n=1&n=2     typed query parameters; a bad one is a 400
-              GET  /sleep/{millis}  a handler that blocks, and names its thread
-              GET  /count?to=5      a streamed reply, two lines a second
-              POST /echo            sends a body of up to 64 MiB back
+              GET  /hello/{name}         a path parameter
+              GET  /sum?n=1&n=2          typed query parameters; a bad one is a 400
+              GET  /sleep/{millis}       a handler that blocks, and names its thread
+              GET  /count?to=5           a streamed reply, two lines a second
+              GET  /stock?item=a&item=b  a subtask for each item, behind a limit; too many is a 503
+              POST /echo                 sends a body of up to 64 MiB back
             """;
+
+    /** However many requests there are, the warehouse sees two look-ups at a time. */
+    private static final Limit WAREHOUSE = Limit.builder("warehouse")
+            .concurrency(2)
+            .queue(10)
+            .maxWait(Duration.ofSeconds(5))
+            .build();
 
     private Demo() {}
 
@@ -33,6 +45,7 @@ public final class Demo {
                 .get("/sum", Demo::sum)
                 .get("/sleep/{millis}", Demo::sleep)
                 .get("/count", Demo::count)
+                .get("/stock", Demo::stock)
                 .post(
                         "/echo",
                         request -> Response.ok(Body.of(request.body().bytes()))
@@ -67,6 +80,16 @@ public final class Demo {
             }
         });
         return Response.ok(lines).withHeader("Content-Type", "text/plain; charset=utf-8");
+    }
+
+    private static Response stock(Request request) throws InterruptedException {
+        List<String> lines = TaskScope.map(request.queryParams("item"), item -> WAREHOUSE.call(() -> lookUp(item)));
+        return Response.text(String.join("", lines));
+    }
+
+    private static String lookUp(String item) throws InterruptedException {
+        Cancellation.current().sleep(Duration.ofMillis(200));
+        return item + ": " + item.length() + "\n";
     }
 
     public static void main(String[] args) throws InterruptedException {
