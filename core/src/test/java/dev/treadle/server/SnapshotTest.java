@@ -123,12 +123,12 @@ final class SnapshotTest {
                         () -> executor.submit(this::awaitGate).get())));
 
                 awaitTrees(
-                        "its subtasks [FutureTask.get [%1$s], its subtasks [%1$s, %1$s], limit 'images', pool 'images' [%1$s]]"
+                        "its subtasks [%1$s, FutureTask.get, its subtasks [%1$s, %1$s], limit 'images', pool 'images' [%1$s]]"
                                 .formatted(GATE));
                 assertThat(take().toString()).contains("""
                         GET /seen/{id}, waiting for its subtasks
+                                    1 waiting for CountDownLatch.await
                                     1 waiting for FutureTask.get
-                                      1 waiting for CountDownLatch.await
                                     1 waiting for its subtasks
                                       2 waiting for CountDownLatch.await
                         """);
