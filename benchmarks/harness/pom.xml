@@ -11,4 +11,12 @@
 
   <artifactId>treadle-benchmarks-harness</artifactId>
   <description>Starts the servers, loads them and prints the tables.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.treadle</groupId>
+      <artifactId>treadle-benchmarks-common</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
 </project>

@@ -2,6 +2,7 @@ package dev.treadle.benchmarks.common;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Set;
@@ -17,7 +18,7 @@ public final class Work {
     public static final int BACKLOG = 8192;
 
     private static final long SPIN_NANOS = 30_000;
-    private static final Set<String> BODY_SIZES = Set.of("16384", "1048576", "100000000");
+    private static final Set<String> BODY_SIZES = Set.of("8192", "16384", "1048576", "100000000");
     private static final Map<String, byte[]> BODIES = new ConcurrentHashMap<>();
 
     private Work() {}
@@ -48,6 +49,19 @@ public final class Work {
             count += read;
         }
         return count;
+    }
+
+    /** What each write of {@code /stream} sends. */
+    public static byte[] piece() {
+        return body(Integer.toString(Setup.WRITE_BYTES));
+    }
+
+    /** Writes the reply of {@code /stream}. */
+    public static void stream(OutputStream out) throws IOException {
+        byte[] piece = piece();
+        for (int sent = 0; sent < Setup.FILE_BYTES; sent += piece.length) {
+            out.write(piece);
+        }
     }
 
     private static byte[] newBody(String size) {

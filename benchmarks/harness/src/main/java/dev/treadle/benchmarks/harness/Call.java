@@ -1,5 +1,7 @@
 package dev.treadle.benchmarks.harness;
 
+import dev.treadle.benchmarks.common.Setup;
+import java.io.IOException;
 import java.util.function.Supplier;
 
 /** A request and the reply body it must get. It is a POST if it has a body, which is that many {@code x}. */
@@ -7,6 +9,9 @@ record Call(String path, int bodyBytes, Supplier<String> reply) {
     static final Call HELLO = greeting("/plaintext");
     static final Call SLEEP = greeting("/sleep");
     static final Call CPU = greeting("/cpu");
+    static final Call PAGE = greeting("/pages/article");
+    static final Call FILE = new Call("/file", 0, () -> "x".repeat(Setup.FILE_BYTES));
+    static final Call STREAM = new Call("/stream", 0, FILE.reply);
     static final Call ITEM = new Call("/api/r199/42/items/spool", 0, () -> "route 199, id 42, item spool");
 
     static Call bytes(int size) {
@@ -19,6 +24,12 @@ record Call(String path, int bodyBytes, Supplier<String> reply) {
 
     static Call upload(int size) {
         return new Call("/upload", size, () -> Integer.toString(size));
+    }
+
+    void expect(boolean condition, String seen) throws IOException {
+        if (!condition) {
+            throw new IOException(path + " was answered with " + seen);
+        }
     }
 
     private static Call greeting(String path) {

@@ -23,11 +23,17 @@ final class Connection implements Closeable {
     private static final int MAX_LINE = 8192;
     private static final String CONTENT_TYPE = "text/plain; charset=utf-8";
 
-    private final Socket socket = new Socket();
+    private final Socket socket;
     private final int port;
 
     /** Connects with the first call, so that another thread can close a connection that hangs in connecting. */
     Connection(int port) {
+        this(new Socket(), port);
+    }
+
+    /** Takes over a socket that is not connected yet. */
+    Connection(Socket socket, int port) {
+        this.socket = socket;
         this.port = port;
     }
 
@@ -42,14 +48,18 @@ final class Connection implements Closeable {
         // Nothing follows the reply, so the buffer need not outlive the call.
         InputStream in = new BufferedInputStream(socket.getInputStream());
         String status = line(in);
-        expect(call, status.startsWith("HTTP/1.1 200"), "the status line " + status);
+        call.expect(status.startsWith("HTTP/1.1 200"), "the status line " + status);
         Map<String, String> headers = headers(in);
         String expected = call.reply().get();
+        boolean chunked = "chunked".equals(headers.get("transfer-encoding"));
         boolean common = CONTENT_TYPE.equalsIgnoreCase(headers.get("content-type"))
-                && Integer.toString(expected.length()).equals(headers.get("content-length"))
+                && (chunked
+                        ? call.equals(Call.STREAM)
+                        : Integer.toString(expected.length()).equals(headers.get("content-length")))
                 && headers.containsKey("date");
-        expect(call, common, "the headers " + headers);
-        expect(call, new String(in.readNBytes(expected.length()), ISO_8859_1).equals(expected), "a wrong body");
+        call.expect(common, "the headers " + headers);
+        String body = chunked ? chunks(in) : text(in, expected.length());
+        call.expect(body.equals(expected), "a wrong body");
     }
 
     @Override
@@ -78,6 +88,21 @@ final class Connection implements Closeable {
         return headers;
     }
 
+    private static String chunks(InputStream in) throws IOException {
+        StringBuilder body = new StringBuilder();
+        int size;
+        do {
+            size = Integer.parseInt(line(in), 16);
+            body.append(text(in, size));
+            line(in);
+        } while (size > 0);
+        return body.toString();
+    }
+
+    private static String text(InputStream in, int length) throws IOException {
+        return new String(in.readNBytes(length), ISO_8859_1);
+    }
+
     private static String line(InputStream in) throws IOException {
         StringBuilder line = new StringBuilder();
         for (int next = in.read(); next != '\n' && line.length() < MAX_LINE; next = in.read()) {
@@ -87,11 +112,5 @@ final class Connection implements Closeable {
             line.append((char) next);
         }
         return line.toString().strip();
-    }
-
-    private static void expect(Call call, boolean condition, String seen) throws IOException {
-        if (!condition) {
-            throw new IOException(call.path() + " was answered with " + seen);
-        }
     }
 }

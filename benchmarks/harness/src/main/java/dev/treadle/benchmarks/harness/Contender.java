@@ -1,5 +1,6 @@
 package dev.treadle.benchmarks.harness;
 
+import dev.treadle.benchmarks.common.Setup;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,8 +24,8 @@ enum Contender {
             "-Dio.netty.leakDetection.level=disabled",
             "-Dio.netty.buffer.checkAccessible=false",
             "-Dio.netty.buffer.checkBounds=false");
-    private static final List<String> VERTX_FLAGS = List.of(
-            "-Dvertx.disableMetrics=true", "-Dvertx.disableWebsockets=true", "-Dvertx.disableContextTimings=true");
+    private static final List<String> VERTX_FLAGS =
+            List.of("-Dvertx.disableMetrics=true", "-Dvertx.disableContextTimings=true");
 
     private final String title;
     private final String mainClass;
@@ -52,18 +53,27 @@ enum Contender {
             case TREADLE -> List.of();
             case NETTY -> NETTY_FLAGS;
             case VERTX ->
-                Stream.concat(NETTY_FLAGS.stream(), VERTX_FLAGS.stream()).toList();
+                Stream.of(
+                                NETTY_FLAGS,
+                                VERTX_FLAGS,
+                                List.of("-Dvertx.disableWebsockets=" + !workload.needs(Setup.STREAMS)))
+                        .flatMap(List::stream)
+                        .toList();
             case HELIDON -> workload.name().equals("pipelined") ? List.of("-DwriteQueue=8192") : List.of();
         };
     }
 
-    String classPath() throws IOException {
-        return target().resolve(OWN_JAR_PREFIX + id() + ".jar") + File.pathSeparator + dependencies();
+    String classPath(Workload workload) throws IOException {
+        String basic = target().resolve(OWN_JAR_PREFIX + id() + ".jar") + File.pathSeparator + jars("classpath.txt");
+        // Helidon switches on whatever it finds, so the jars of its other protocols are there only when needed.
+        return this == HELIDON && workload.setup().isPresent()
+                ? basic + File.pathSeparator + jars("protocols.txt")
+                : basic;
     }
 
-    /** The jars that a user of this server would ship. */
+    /** The jars that a user of this server would ship for HTTP/1.1 with a router. */
     List<Path> libraries() throws IOException {
-        return Stream.of(dependencies().split(File.pathSeparator, -1))
+        return Stream.of(jars("classpath.txt").split(File.pathSeparator, -1))
                 .map(Path::of)
                 .filter(jar -> !String.valueOf(jar.getFileName()).startsWith(OWN_JAR_PREFIX))
                 .toList();
@@ -74,8 +84,8 @@ enum Contender {
         return target().resolve("server.log");
     }
 
-    private String dependencies() throws IOException {
-        Path list = target().resolve("classpath.txt");
+    private String jars(String listName) throws IOException {
+        Path list = target().resolve(listName);
         if (!Files.exists(list)) {
             throw new IOException(title + " is not built; run without --no-build");
         }

@@ -2,9 +2,10 @@ package dev.treadle.benchmarks.harness;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 
 /** The server's CPU time per request, which ranks servers even where the load generator saturates first. */
-record CpuPerRequest(Wrk load, Timing timing) implements Method {
+record CpuPerRequest(Load load, Timing timing) implements Method {
     @Override
     public String unit() {
         return "µs";
@@ -15,20 +16,20 @@ record CpuPerRequest(Wrk load, Timing timing) implements Method {
             throws IOException, InterruptedException {
         return WarmTrial.warmUp(
                 ServerProcess.launch(server, workload, options),
-                load.call(),
+                load::checkSample,
                 timing.overriddenBy(options),
                 (process, seconds) -> measure(process, options, seconds));
     }
 
+    @Override
+    public List<String> loadCommand(Options options, int port, int seconds) throws IOException {
+        return load.command(options, port, seconds);
+    }
+
     private Run measure(ServerProcess process, Options options, int seconds) throws IOException, InterruptedException {
         Duration before = process.cpuTime();
-        Wrk.Summary summary = Wrk.Summary.parse(Child.outputOf(load.command(options, process.port(), seconds)));
-        double micros = process.cpuTime().minus(before).toNanos() / 1e3;
-        return new Run(
-                summary.requests() == 0 ? Double.POSITIVE_INFINITY : micros / summary.requests(),
-                summary.requestsPerSecond(),
-                summary.p99Millis(),
-                summary.badStatuses(),
-                summary.socketErrors());
+        String output = Child.outputOf(load.command(options, process.port(), seconds));
+        Duration spent = process.cpuTime().minus(before);
+        return load.summary(output).costing(spent);
     }
 }

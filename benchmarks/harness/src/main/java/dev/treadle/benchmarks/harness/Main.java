@@ -36,14 +36,17 @@ public final class Main {
         return results.stream().allMatch(result -> result.failures().isEmpty());
     }
 
-    private static void printCommands(Options options) throws IOException {
+    private static void printCommands(Options options) throws IOException, InterruptedException {
         Workload workload = options.workloads().getFirst();
         for (Contender server : options.servers()) {
-            System.out.println(forShell(ServerProcess.command(server, workload, options, PROFILING_PORT)));
+            if (!workload.excluded().contains(server)) {
+                System.out.println(forShell(ServerProcess.command(server, workload, options, PROFILING_PORT)));
+            }
         }
-        if (workload.method() instanceof CpuPerRequest method) {
-            int seconds = options.runSeconds().orElse(30);
-            System.out.println("# " + forShell(method.load().command(options, PROFILING_PORT, seconds)));
+        List<String> load = workload.method()
+                .loadCommand(options, PROFILING_PORT, options.runSeconds().orElse(30));
+        if (!load.isEmpty()) {
+            System.out.println("# " + forShell(load));
         }
     }
 

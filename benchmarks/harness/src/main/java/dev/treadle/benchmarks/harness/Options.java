@@ -3,9 +3,10 @@ package dev.treadle.benchmarks.harness;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalInt;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -39,8 +40,8 @@ record Options(
         for (Deque<String> rest = new ArrayDeque<>(List.of(args)); !rest.isEmpty(); ) {
             String option = rest.remove();
             switch (option) {
-                case "-w", "--workloads" -> workloads = choose(option, rest, Workloads.ALL, Workload::name);
-                case "-s", "--servers" -> servers = choose(option, rest, List.of(Contender.values()), Contender::id);
+                case "-w", "--workloads" -> workloads = choose(option, rest, Workloads.ALL, Workloads.byName());
+                case "-s", "--servers" -> servers = choose(option, rest, List.of(Contender.values()), serversByName());
                 case "--warm-up" -> warmUpSeconds = OptionalInt.of(number(option, rest, 0));
                 case "--seconds" -> runSeconds = OptionalInt.of(number(option, rest, 1));
                 case "--runs" -> runs = number(option, rest, 1);
@@ -64,21 +65,21 @@ record Options(
 
             Measures Treadle beside its peers on loopback, and prints the ratios and the raw figures as Markdown.
             The server runs on core 0 and the load on core 1; nothing else should run meanwhile. Each workload gets
-            fresh JVMs, which take turns while the others are suspended. A full run takes about 15 minutes.
+            fresh JVMs, which take turns while the others are suspended. A full run takes about 30 minutes.
 
-              -w, --workloads A,B   which workloads (default: all)
+              -w, --workloads A,B   which workloads or groups (default: all); h2 and tls name the groups, and
+                                    h2-hello and tls-hello their first rows alone
               -s, --servers A,B     which servers to build and run (default: all): %s
-              --warm-up SECONDS     warm-up of each server (default: 10; 3 for bodies of 1 MiB and more)
+              --warm-up SECONDS     warm-up of each server (default: 10; 3 for bodies of 1 MiB and more without TLS)
               --seconds SECONDS     length of a measured run (default: 3; 2 from "routes" on)
               --runs N              measured runs, of which the median counts (default: 3; launch takes 2N+1)
               --unpinned            server and load share both cores, and the JVM chooses its collector
               --jvm FLAGS           more JVM flags for every server, separated by spaces; may be repeated
               --no-build            use the jars of the last build
               --command             measure nothing: print the command that starts each server on port 8080 for
-                                    the first workload, and that workload's wrk command as a comment
+                                    the first workload, and that workload's load command as a comment
               -h, --help            print this text
 
-            Workloads:
             %s
             A quick comparison:
               benchmarks/run -s treadle,netty -w hello,pipelined --warm-up 4 --seconds 1
@@ -89,9 +90,7 @@ record Options(
             not be measured and 2 for a wrong option; a missed target does not change it.
             """.formatted(
                         Stream.of(Contender.values()).map(Contender::id).collect(Collectors.joining(", ")),
-                        Workloads.ALL.stream()
-                                .map(workload -> "  %-14s%s\n".formatted(workload.name(), workload.description()))
-                                .collect(Collectors.joining()));
+                        Workloads.GROUPS.stream().map(Options::listing).collect(Collectors.joining()));
     }
 
     List<String> onServerCores() {
@@ -107,16 +106,29 @@ record Options(
         return pinned ? List.of("-Xms1g", "-Xmx1g", "-XX:+UseParallelGC") : List.of("-Xms1g", "-Xmx1g");
     }
 
-    private static <T> List<T> choose(String option, Deque<String> rest, List<T> all, Function<T, String> name) {
-        List<String> known = all.stream().map(name).toList();
-        List<String> chosen = List.of(value(option, rest).split(",", -1));
-        for (String choice : chosen) {
-            if (!known.contains(choice)) {
+    private static Map<String, List<Contender>> serversByName() {
+        Map<String, List<Contender>> names = new LinkedHashMap<>();
+        Stream.of(Contender.values()).forEach(server -> names.put(server.id(), List.of(server)));
+        return names;
+    }
+
+    private static String listing(Workloads.Group group) {
+        return group.workloads().stream()
+                .map(workload -> "  %-16s%s\n".formatted(workload.name(), workload.description()))
+                .collect(Collectors.joining("", "Workloads of the group " + group.name() + ":\n", ""));
+    }
+
+    private static <T> List<T> choose(String option, Deque<String> rest, List<T> all, Map<String, List<T>> known) {
+        List<T> chosen = new ArrayList<>();
+        for (String choice : value(option, rest).split(",", -1)) {
+            List<T> named = known.get(choice);
+            if (named == null) {
                 throw new IllegalArgumentException(
-                        option + ": \"" + choice + "\" is not one of " + String.join(", ", known));
+                        option + ": \"" + choice + "\" is not one of " + String.join(", ", known.keySet()));
             }
+            chosen.addAll(named);
         }
-        return all.stream().filter(each -> chosen.contains(name.apply(each))).toList();
+        return all.stream().filter(chosen::contains).toList();
     }
 
     private static int number(String option, Deque<String> rest, int least) {

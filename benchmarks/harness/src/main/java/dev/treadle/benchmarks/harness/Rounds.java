@@ -75,6 +75,6 @@ final class Rounds {
     }
 
     private void progress(Contender server, String message) {
-        System.err.printf("%-14s%-9s%s%n", workload.name(), server.title(), message);
+        System.err.printf("%-16s%-9s%s%n", workload.name(), server.title(), message);
     }
 }

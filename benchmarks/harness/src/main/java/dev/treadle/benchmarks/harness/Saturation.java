@@ -18,7 +18,7 @@ record Saturation(Wrk load, Timing timing) implements Method {
             throws IOException, InterruptedException {
         return WarmTrial.warmUp(
                 ServerProcess.launch(server, workload, options),
-                load.call(),
+                load::checkSample,
                 timing.overriddenBy(options),
                 (process, seconds) -> measure(process.port(), options, seconds));
     }
@@ -28,13 +28,7 @@ record Saturation(Wrk load, Timing timing) implements Method {
         try (Child wrk = Child.start(load.command(options, port, seconds + 1))) {
             Thread.sleep(RAMP_UP);
             double p99 = LatencyProbe.p99Millis(port, Call.SLEEP, PROBE_CONNECTIONS, Duration.ofSeconds(seconds));
-            Wrk.Summary summary = Wrk.Summary.parse(wrk.output());
-            return new Run(
-                    p99,
-                    summary.requestsPerSecond(),
-                    summary.p99Millis(),
-                    summary.badStatuses(),
-                    summary.socketErrors());
+            return load.summary(wrk.output()).withValue(p99);
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.treadle.benchmarks.harness;
 
+import dev.treadle.benchmarks.common.Setup;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.ServerSocket;
@@ -8,6 +9,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import javax.net.SocketFactory;
 
 /** The JVM of one server, which has given its first reply. */
 final class ServerProcess implements AutoCloseable {
@@ -17,15 +19,18 @@ final class ServerProcess implements AutoCloseable {
 
     private final Child child;
     private final int port;
+    private final SocketFactory sockets;
     private final Duration launchTime;
 
-    private ServerProcess(Child child, int port, Duration launchTime) {
+    private ServerProcess(Child child, int port, SocketFactory sockets, Duration launchTime) {
+        this.sockets = sockets;
         this.child = child;
         this.port = port;
         this.launchTime = launchTime;
     }
 
-    static List<String> command(Contender server, Workload workload, Options options, int port) throws IOException {
+    static List<String> command(Contender server, Workload workload, Options options, int port)
+            throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(options.onServerCores());
         command.add(Locations.jdkTool("java"));
         if (!workload.method().usesDefaultHeap()) {
@@ -33,7 +38,11 @@ final class ServerProcess implements AutoCloseable {
         }
         command.addAll(server.tuning(workload));
         command.addAll(options.jvmFlags());
-        command.addAll(List.of("-cp", server.classPath(), server.mainClass(), Integer.toString(port)));
+        command.addAll(List.of("-cp", server.classPath(workload), server.mainClass(), Integer.toString(port)));
+        if (workload.setup().isPresent()) {
+            command.addAll(
+                    List.of(workload.setup().get().name(), Fixtures.forServers().toString()));
+        }
         return command;
     }
 
@@ -42,11 +51,12 @@ final class ServerProcess implements AutoCloseable {
         int port = freePort();
         var builder = new ProcessBuilder(command(server, workload, options, port))
                 .redirectOutput(server.log().toFile());
+        SocketFactory sockets = workload.needs(Setup.TLS) ? Fixtures.tlsSockets() : SocketFactory.getDefault();
         long start = System.nanoTime();
         Child child = Child.start(builder);
         try {
-            awaitFirstReply(child, port, start + LAUNCH_TIMEOUT.toNanos());
-            return new ServerProcess(child, port, Duration.ofNanos(System.nanoTime() - start));
+            awaitFirstReply(child, port, sockets, start + LAUNCH_TIMEOUT.toNanos());
+            return new ServerProcess(child, port, sockets, Duration.ofNanos(System.nanoTime() - start));
         } catch (IOException | InterruptedException e) {
             child.close();
             throw e;
@@ -63,7 +73,7 @@ final class ServerProcess implements AutoCloseable {
 
     /** Makes one call on a new connection, and throws unless the reply is right. */
     void check(Call call) throws IOException {
-        try (Connection connection = new Connection(port)) {
+        try (Connection connection = new Connection(sockets.createSocket(), port)) {
             connection.call(call);
         }
     }
@@ -143,9 +153,10 @@ final class ServerProcess implements AutoCloseable {
         }
     }
 
-    private static void awaitFirstReply(Child child, int port, long deadline) throws IOException, InterruptedException {
+    private static void awaitFirstReply(Child child, int port, SocketFactory sockets, long deadline)
+            throws IOException, InterruptedException {
         while (child.isAlive() && System.nanoTime() - deadline < 0) {
-            try (Connection connection = new Connection(port)) {
+            try (Connection connection = new Connection(sockets.createSocket(), port)) {
                 connection.call(Call.HELLO);
                 return;
             } catch (ConnectException _) {

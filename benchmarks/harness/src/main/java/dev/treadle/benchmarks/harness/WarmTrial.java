@@ -4,25 +4,29 @@ import java.io.IOException;
 
 /** Runs on one warmed-up JVM, which is suspended between them so that not even its JIT takes CPU from another. */
 final class WarmTrial implements Method.Trial {
-    interface Load {
+    interface Check {
+        void apply(ServerProcess process) throws IOException, InterruptedException;
+    }
+
+    interface Measurement {
         Run apply(ServerProcess process, int seconds) throws IOException, InterruptedException;
     }
 
     private final ServerProcess process;
     private final Timing timing;
-    private final Load load;
+    private final Measurement load;
 
-    private WarmTrial(ServerProcess process, Timing timing, Load load) {
+    private WarmTrial(ServerProcess process, Timing timing, Measurement load) {
         this.process = process;
         this.timing = timing;
         this.load = load;
     }
 
     /** Checks the sample's reply and warms up. The trial owns the process from here on, also if this fails. */
-    static WarmTrial warmUp(ServerProcess process, Call sample, Timing timing, Load load)
+    static WarmTrial warmUp(ServerProcess process, Check sample, Timing timing, Measurement load)
             throws IOException, InterruptedException {
         try {
-            process.check(sample);
+            sample.apply(process);
             // In pieces: when a load ends its connections close, which discards code compiled without that path.
             for (int left = timing.warmUpSeconds(), pieces = 3; left > 0; pieces--) {
                 int seconds = Math.ceilDiv(left, pieces);

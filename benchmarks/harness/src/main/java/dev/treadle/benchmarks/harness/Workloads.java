@@ -8,7 +8,12 @@ import static dev.treadle.benchmarks.harness.Target.rateWithin;
 import static dev.treadle.benchmarks.harness.Target.times;
 import static dev.treadle.benchmarks.harness.Target.underMillis;
 
+import dev.treadle.benchmarks.common.Setup;
+import dev.treadle.benchmarks.harness.H2load.Shape;
+import dev.treadle.benchmarks.harness.H2load.Wire;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 /** Every workload and its targets, in the order of the report. */
 final class Workloads {
@@ -23,7 +28,7 @@ final class Workloads {
 
     private static final List<Target> GENERAL = List.of(times(2, HELIDON), times(1, VERTX));
 
-    static final List<Workload> ALL = List.of(
+    private static final List<Workload> HTTP1 = List.of(
             new Workload(
                     "hello",
                     "13 bytes, 256 connections",
@@ -63,7 +68,10 @@ final class Workloads {
                     new ResidentMemory(),
                     List.of(lessThan(NETTY), lessThan(HELIDON))),
             new Workload(
-                    "jars", "size of the server's jars", new JarSize(), List.of(lessThan(NETTY), lessThan(HELIDON))),
+                    "jars",
+                    "the jars for HTTP/1.1 and a router; Helidon's lack HTTP/2, WebSocket and SSE",
+                    new JarSize(),
+                    List.of(lessThan(NETTY), lessThan(HELIDON))),
             general("routes", "200 routes with two parameters", Wrk.shaped(256, Call.ITEM, "routes", "200"), SHORT)
                     .without(NETTY),
             general("bytes-16k", "a reply of 16 KiB, 256 connections", Wrk.of(256, Call.bytes(16 * KIB)), SHORT),
@@ -84,6 +92,16 @@ final class Workloads {
                     "100 MB streamed in and counted, one connection",
                     Wrk.of(1, Call.upload(HUNDRED_MB)),
                     BULK),
+            general("file-1m", "a file of 1 MiB, 16 connections", Wrk.of(16, Call.FILE), BULK)
+                    .with(Setup.ROUTES),
+            general(
+                            "stream-1m",
+                            "1 MiB of unknown length in writes of 8 KiB, 16 connections",
+                            Wrk.of(16, Call.STREAM),
+                            BULK)
+                    .with(Setup.ROUTES),
+            helloAlone("hello-deadline", "hello with a server-wide deadline", Setup.DEADLINE),
+            helloAlone("hello-pool", "hello on a pool of platform threads, one per core", Setup.POOL),
             // Last, because it leaves the kernel with many sockets in TIME_WAIT.
             general(
                     "connect",
@@ -91,9 +109,85 @@ final class Workloads {
                     Wrk.shaped(64, Call.HELLO, "close"),
                     SHORT));
 
+    private static final List<Workload> H2 = List.of(
+            new Workload(
+                            "h2",
+                            "hello over cleartext HTTP/2, 16 connections of 32 streams",
+                            new CpuPerRequest(new H2load(Wire.H2C, 16, 32, Call.HELLO), SHORT),
+                            List.of(times(2, VERTX)))
+                    .with(Setup.H2),
+            general(
+                            "h2-browser",
+                            "h2 with browser headers and 4,000 paths",
+                            new H2load(Wire.H2C, 16, 32, Call.PAGE, Shape.BROWSER),
+                            SHORT)
+                    .with(Setup.H2),
+            general(
+                            "h2-1m",
+                            "a reply of 1 MiB, 4 connections of 4 streams",
+                            new H2load(Wire.H2C, 4, 4, Call.bytes(MIB)),
+                            BULK)
+                    .with(Setup.H2),
+            general(
+                            "h2-echo-1k",
+                            "1 KiB read into memory and sent back, 16 connections of 32 streams",
+                            new H2load(Wire.H2C, 16, 32, Call.echo(KIB)),
+                            SHORT)
+                    .with(Setup.H2),
+            general(
+                            "h2-upload",
+                            "100 MB streamed in and counted, one stream",
+                            new H2load(Wire.H2C, 1, 1, Call.upload(HUNDRED_MB)),
+                            BULK)
+                    .with(Setup.H2),
+            general("h2-tls", "h2 over TLS", new H2load(Wire.H2_TLS, 16, 32, Call.HELLO), SHORT)
+                    .with(Setup.TLS));
+
+    // None is BULK: the JDK's cipher runs at a fraction of its speed until the JIT has put in its intrinsics.
+    private static final List<Workload> TLS = List.of(
+            general(
+                            "tls",
+                            "hello over HTTP/1.1 and TLS, 256 connections",
+                            new H2load(Wire.HTTP1_TLS, 256, 1, Call.HELLO),
+                            SHORT)
+                    .with(Setup.TLS),
+            general(
+                            "tls-1m",
+                            "a reply of 1 MiB over TLS, 16 connections",
+                            new H2load(Wire.HTTP1_TLS, 16, 1, Call.bytes(MIB)),
+                            SHORT)
+                    .with(Setup.TLS),
+            general(
+                            "tls-connect",
+                            "hello after a full handshake per request, 16 at once",
+                            new H2load(Wire.HTTP1_TLS, 16, 1, Call.HELLO, Shape.CLOSE),
+                            SHORT)
+                    .with(Setup.TLS));
+
+    record Group(String name, List<Workload> workloads) {}
+
+    static final List<Group> GROUPS = List.of(new Group("http1", HTTP1), new Group("h2", H2), new Group("tls", TLS));
+
+    static final List<Workload> ALL =
+            GROUPS.stream().flatMap(group -> group.workloads().stream()).toList();
+
     private Workloads() {}
 
-    private static Workload general(String name, String description, Wrk load, Timing timing) {
+    /** What each name on the command line stands for. A group hides its namesake, which is then NAME-hello. */
+    static Map<String, List<Workload>> byName() {
+        Map<String, List<Workload>> names = new LinkedHashMap<>();
+        GROUPS.forEach(group -> names.put(group.name(), group.workloads()));
+        ALL.forEach(row -> names.put(names.containsKey(row.name()) ? row.name() + "-hello" : row.name(), List.of(row)));
+        return names;
+    }
+
+    private static Workload helloAlone(String name, String description, Setup setup) {
+        return new Workload(name, description, new CpuPerRequest(Wrk.of(256, Call.HELLO), SHORT), List.of())
+                .with(setup)
+                .without(NETTY, VERTX, HELIDON);
+    }
+
+    private static Workload general(String name, String description, Load load, Timing timing) {
         return new Workload(name, description, new CpuPerRequest(load, timing), GENERAL);
     }
 }

@@ -8,39 +8,43 @@ import io.helidon.http.Header;
 import io.helidon.http.HeaderNames;
 import io.helidon.http.HeaderValues;
 import io.helidon.webserver.WebServer;
+import io.helidon.webserver.WebServerConfig;
 import io.helidon.webserver.http.HttpRouting;
 import io.helidon.webserver.http.ServerResponse;
 import java.io.IOException;
 import java.io.OutputStream;
 
 /**
- * Serves the routes on the port given as the only argument. The property {@code writeQueue} sets the length of the
- * write queue, which helps pipelined requests and slows all others.
+ * Serves the routes on the port given as the first argument. Any others are for {@link Setups}. The property
+ * {@code writeQueue} sets the length of the write queue, which helps pipelined requests and slows all others.
  */
 public final class HelidonServer {
-    private static final Header CONTENT_TYPE = HeaderValues.createCached(HeaderNames.CONTENT_TYPE, Work.CONTENT_TYPE);
-    private static final byte[] HELLO = Work.HELLO.getBytes(UTF_8);
+    static final Header CONTENT_TYPE = HeaderValues.createCached(HeaderNames.CONTENT_TYPE, Work.CONTENT_TYPE);
+    static final byte[] HELLO = Work.HELLO.getBytes(UTF_8);
     private static final int SLICE = 256 * 1024;
     private static final int LARGEST_SENT_WHOLE = 1024 * 1024;
 
     private HelidonServer() {}
 
     public static void main(String[] args) {
-        WebServer.builder()
+        WebServerConfig.Builder server = WebServer.builder()
                 .host(Work.HOST)
                 .port(Integer.parseInt(args[0]))
                 .backlog(Work.BACKLOG)
                 .writeQueueLength(Integer.getInteger("writeQueue", 0))
-                .connectionOptions(socket -> socket.tcpNoDelay(true))
-                .routing(HelidonServer::routes)
-                .build()
-                .start();
+                .connectionOptions(socket -> socket.tcpNoDelay(true));
+        HttpRouting.Builder routes = HttpRouting.builder();
+        routes.get("/plaintext", (_, response) -> reply(response, HELLO));
+        if (args.length > 1) {
+            Setups.apply(args, server, routes);
+        }
+        routes(routes);
+        server.routing(routes).build().start();
     }
 
     /** Helidon tries routes in order, so the 200 come last, where they cost the others nothing. */
     private static void routes(HttpRouting.Builder routes) {
-        routes.get("/plaintext", (_, response) -> reply(response, HELLO))
-                .get("/sleep", (_, response) -> {
+        routes.get("/sleep", (_, response) -> {
                     Thread.sleep(Work.SLEEP_MILLIS);
                     reply(response, HELLO);
                 })
@@ -71,7 +75,7 @@ public final class HelidonServer {
         }
     }
 
-    private static void reply(ServerResponse response, byte[] body) throws IOException {
+    static void reply(ServerResponse response, byte[] body) throws IOException {
         response.header(CONTENT_TYPE);
         if (body.length <= LARGEST_SENT_WHOLE) {
             response.send(body);

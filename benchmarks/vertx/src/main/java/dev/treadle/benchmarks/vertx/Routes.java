@@ -2,6 +2,7 @@ package dev.treadle.benchmarks.vertx;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.treadle.benchmarks.common.Setup;
 import dev.treadle.benchmarks.common.Work;
 import io.netty.handler.codec.DateFormatter;
 import io.vertx.core.Future;
@@ -11,6 +12,7 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.Router;
 import java.time.Instant;
 import java.util.Date;
@@ -25,13 +27,13 @@ final class Routes extends VerticleBase {
     private static final Buffer HELLO = Buffer.buffer(Work.HELLO);
     private static final Map<String, Buffer> BODIES = new ConcurrentHashMap<>();
 
-    private final int port;
+    private final String[] args;
     private CharSequence date = now();
     private MultiMap helloHeaders = helloHeaders(date);
     private @Nullable Router api;
 
-    Routes(int port) {
-        this.port = port;
+    Routes(String[] args) {
+        this.args = args;
     }
 
     @Override
@@ -45,7 +47,12 @@ final class Routes extends VerticleBase {
                 .setHttp2ClearTextEnabled(false)
                 .setStrictThreadMode(true)
                 .setMaxChunkSize(64 * 1024);
-        return vertx.createHttpServer(options).requestHandler(this::handle).listen(port, Work.HOST);
+        if (args.length > 1) {
+            Setups.apply(args, options);
+        }
+        return vertx.createHttpServer(options)
+                .requestHandler(this::handle)
+                .listen(Integer.parseInt(args[0]), Work.HOST);
     }
 
     private void handle(HttpServerRequest request) {
@@ -61,10 +68,14 @@ final class Routes extends VerticleBase {
             case "/upload" ->
                 request.handler(_ -> {})
                         .endHandler(_ -> reply(request, Buffer.buffer(Long.toString(request.bytesRead()))));
+            case "/file" -> head(request).sendFile(Setup.file(args).toString());
+            case "/stream" -> Pieces.send(head(request));
             default -> {
                 if (path.startsWith(BYTES)) {
                     String size = path.substring(BYTES.length());
                     reply(request, BODIES.computeIfAbsent(size, key -> Buffer.buffer(Work.body(key))));
+                } else if (path.startsWith("/pages/")) {
+                    hello(request);
                 } else {
                     api().handle(request);
                 }
@@ -94,10 +105,13 @@ final class Routes extends VerticleBase {
     }
 
     private void reply(HttpServerRequest request, Buffer body) {
-        request.response()
+        head(request).end(body);
+    }
+
+    private HttpServerResponse head(HttpServerRequest request) {
+        return request.response()
                 .putHeader(HttpHeaders.CONTENT_TYPE, CONTENT_TYPE)
-                .putHeader(HttpHeaders.DATE, date)
-                .end(body);
+                .putHeader(HttpHeaders.DATE, date);
     }
 
     /** Immutable, which lets a reply share the headers where it would otherwise copy them. */

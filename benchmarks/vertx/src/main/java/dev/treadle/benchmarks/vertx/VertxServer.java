@@ -4,18 +4,17 @@ import io.vertx.core.DeploymentOptions;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 
-/** Serves the routes on the port given as the only argument: native transport, one verticle per core. */
+/** Serves the routes on the port given as the first argument: native transport, one verticle per core. */
 public final class VertxServer {
     private VertxServer() {}
 
     public static void main(String[] args) {
-        int port = Integer.parseInt(args[0]);
         int cores = Runtime.getRuntime().availableProcessors();
         Vertx vertx = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(cores).setPreferNativeTransport(true));
         if (!vertx.isNativeTransportEnabled()) {
             throw new IllegalStateException("no native transport", vertx.unavailableNativeTransportCause());
         }
-        vertx.deployVerticle(() -> new Routes(port), new DeploymentOptions().setInstances(cores))
+        vertx.deployVerticle(() -> new Routes(args), new DeploymentOptions().setInstances(cores))
                 .await();
     }
 }

@@ -1,0 +1,42 @@
+package dev.treadle.benchmarks.common;
+
+import java.nio.file.Path;
+
+/**
+ * What a workload asks of a server beyond plain HTTP/1.1. It is a server's second argument, and the third is the
+ * folder of the files named here. A server that is given only its port must load nothing that these need.
+ */
+public enum Setup {
+    /** Only the further routes, which every setup has. */
+    ROUTES,
+    H2,
+    /** HTTP/1.1 or HTTP/2, as the client chooses. */
+    TLS,
+    STREAMS,
+    DEADLINE,
+    POOL;
+
+    public static final String KEY_STORE = "localhost.p12";
+    public static final String KEY_STORE_PASSWORD = "benchmark";
+    public static final int FILE_BYTES = 1024 * 1024;
+    /** The size of each write of {@code /stream}, whose reply is as long as that of {@code /file}. */
+    public static final int WRITE_BYTES = 8 * 1024;
+
+    public static Setup of(String[] args) {
+        return valueOf(args[1]);
+    }
+
+    public static Path keyStore(String[] args) {
+        return Path.of(args[2], KEY_STORE);
+    }
+
+    /** The reply of {@code /file}. */
+    public static Path file(String[] args) {
+        return Path.of(args[2], fileName(FILE_BYTES));
+    }
+
+    /** The name of a file of that many {@code x}. */
+    public static String fileName(int bytes) {
+        return bytes + ".txt";
+    }
+}

@@ -1,0 +1,66 @@
+package dev.treadle.benchmarks.harness;
+
+import dev.treadle.benchmarks.common.Setup;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.util.List;
+import javax.net.SocketFactory;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
+
+/** Files that servers and loads read. They are made on first use and kept, since printed commands name them. */
+final class Fixtures {
+    private static final Path FOLDER = Locations.BENCHMARKS.resolve("harness/target/fixtures");
+    private static final Path KEY_STORE = FOLDER.resolve(Setup.KEY_STORE);
+
+    private Fixtures() {}
+
+    /** The folder, with all that a server looks for in it. */
+    static Path forServers() throws IOException, InterruptedException {
+        filler(Setup.FILE_BYTES);
+        if (!Files.exists(KEY_STORE)) {
+            Child.outputOf(List.of(
+                    Locations.jdkTool("keytool"),
+                    "-genkeypair",
+                    "-keyalg",
+                    "EC",
+                    "-groupname",
+                    "secp256r1",
+                    "-dname",
+                    "CN=localhost",
+                    "-validity",
+                    "3650",
+                    "-storepass",
+                    Setup.KEY_STORE_PASSWORD,
+                    "-keystore",
+                    KEY_STORE.toString()));
+        }
+        return FOLDER;
+    }
+
+    /** A file of that many {@code x}. */
+    static Path filler(int bytes) throws IOException {
+        Path file = FOLDER.resolve(Setup.fileName(bytes));
+        return Files.exists(file) && Files.size(file) == bytes ? file : write(Setup.fileName(bytes), "x".repeat(bytes));
+    }
+
+    static Path write(String name, String text) throws IOException {
+        return Files.writeString(Files.createDirectories(FOLDER).resolve(name), text);
+    }
+
+    /** Makes TLS sockets that trust the servers' certificate and no other. */
+    static SocketFactory tlsSockets() throws IOException {
+        try {
+            var trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+            trust.init(KeyStore.getInstance(KEY_STORE.toFile(), Setup.KEY_STORE_PASSWORD.toCharArray()));
+            SSLContext context = SSLContext.getInstance("TLSv1.3");
+            context.init(null, trust.getTrustManagers(), null);
+            return context.getSocketFactory();
+        } catch (GeneralSecurityException e) {
+            throw new IOException("cannot use " + KEY_STORE, e);
+        }
+    }
+}

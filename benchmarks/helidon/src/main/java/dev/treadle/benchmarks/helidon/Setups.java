@@ -1,0 +1,48 @@
+package dev.treadle.benchmarks.helidon;
+
+import static dev.treadle.benchmarks.helidon.HelidonServer.CONTENT_TYPE;
+import static dev.treadle.benchmarks.helidon.HelidonServer.HELLO;
+import static dev.treadle.benchmarks.helidon.HelidonServer.reply;
+
+import dev.treadle.benchmarks.common.Setup;
+import dev.treadle.benchmarks.common.Work;
+import io.helidon.common.configurable.Resource;
+import io.helidon.common.pki.Keys;
+import io.helidon.webserver.WebServerConfig;
+import io.helidon.webserver.http.HttpRouting;
+import io.helidon.webserver.http.ServerResponse;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** What each {@link Setup} adds to the server. HTTP/2 needs nothing but its jar. */
+final class Setups {
+    private Setups() {}
+
+    static void apply(String[] args, WebServerConfig.Builder server, HttpRouting.Builder routes) {
+        Path file = Setup.file(args);
+        routes.get("/pages/{name}", (_, response) -> reply(response, HELLO))
+                .get("/file", (_, response) -> send(response, file))
+                .get("/stream", (_, response) -> {
+                    try (OutputStream out = response.header(CONTENT_TYPE).outputStream()) {
+                        Work.stream(out);
+                    }
+                });
+        if (Setup.of(args) == Setup.TLS) {
+            Keys keys = Keys.builder()
+                    .keystore(store -> store.keystore(Resource.create(Setup.keyStore(args)))
+                            .passphrase(Setup.KEY_STORE_PASSWORD)
+                            .keyAlias("mykey"))
+                    .build();
+            server.tls(tls -> tls.privateKey(keys).privateKeyCertChain(keys));
+        }
+    }
+
+    private static void send(ServerResponse response, Path file) throws IOException {
+        response.header(CONTENT_TYPE).contentLength(Files.size(file));
+        try (OutputStream out = response.outputStream()) {
+            Files.copy(file, out);
+        }
+    }
+}

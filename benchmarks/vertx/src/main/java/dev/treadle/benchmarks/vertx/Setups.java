@@ -1,0 +1,29 @@
+package dev.treadle.benchmarks.vertx;
+
+import dev.treadle.benchmarks.common.Setup;
+import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.net.JdkSSLEngineOptions;
+import io.vertx.core.net.PfxOptions;
+
+/** What each {@link Setup} changes in the server's options. */
+final class Setups {
+    // At the protocol's 64 KiB, an upload would wait for a window update after every few frames.
+    private static final int WINDOW = 1024 * 1024;
+
+    private Setups() {}
+
+    static void apply(String[] args, HttpServerOptions options) {
+        options.setHttp2ConnectionWindowSize(WINDOW).getInitialSettings().setInitialWindowSize(WINDOW);
+        switch (Setup.of(args)) {
+            case H2 -> options.setHttp2ClearTextEnabled(true);
+            case TLS ->
+                options.setSsl(true)
+                        .setUseAlpn(true)
+                        .setSslEngineOptions(new JdkSSLEngineOptions())
+                        .setKeyCertOptions(new PfxOptions()
+                                .setPath(Setup.keyStore(args).toString())
+                                .setPassword(Setup.KEY_STORE_PASSWORD));
+            default -> {}
+        }
+    }
+}
