@@ -14,9 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The one kind of {@link TaskScope}.  */
 final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> implements TaskScope<T, R> {
-    /** A stack trace costs more than a thread. Past this many forks, a run of one kind of task shares its first's. */
-    private static final int FORKS_TRACED_SINGLY = 4;
-
     private enum Phase {
         NEW,
         FORKED,
@@ -100,13 +97,12 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
 
     private <U extends T> Subtask<U> fork(Callable<? extends U> task, Class<?> kind) {
         checkNotJoined();
-        boolean traced = forks < FORKS_TRACED_SINGLY || kind != kindAtSite;
-        if (traced) {
-            site = new ForkSite();
+        if (site == null || kind != kindAtSite) {
+            site = ForkSite.of(kind);
             kindAtSite = kind;
         }
-        ScopeChild<U> child = new ScopeChild<>(this, task, Objects.requireNonNull(site), traced, forks + 1);
-        Thread thread = signal.isCancelled() ? null : newThread(child, forks + 1);
+        ScopeChild<U> child = new ScopeChild<>(this, task, site, forks + 1);
+        Thread thread = signal.isCancelled() ? null : newThread(child);
         if (started >= config.maxConcurrency
                 && unfinished() >= config.maxConcurrency
                 && !await(config.maxConcurrency - 1)) {
@@ -139,13 +135,13 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
         return started - finished.get();
     }
 
-    private Thread newThread(ScopeChild<?> child, long number) {
+    private Thread newThread(ScopeChild<?> child) {
         if (config.threads == null) {
             if (namePrefix == null) {
                 String parent = ownerThread.getName().isEmpty() ? "#" + ownerThread.threadId() : ownerThread.getName();
                 namePrefix = parent + "/" + (config.name == null ? "" : config.name + "-");
             }
-            return Threads.virtual(namePrefix + number, child);
+            return Threads.virtual(child);
         }
         Thread thread = config.threads.newThread(child);
         if (thread == null) {
@@ -155,7 +151,7 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
     }
 
     private void start(ScopeChild<?> child, Thread thread) {
-        child.assign(thread);
+        child.willRunOn(thread);
         brood.add(child);
         try {
             thread.start();
@@ -166,6 +162,13 @@ final class OpenScope<T extends @Nullable Object, R extends @Nullable Object> im
         }
         if (interrupting) {
             child.interruptOnce(); // It may have been added too late to be found.
+        }
+    }
+
+    /** Called on a child's thread, since the owner's is what a large scope waits for. */
+    void name(long number) {
+        if (namePrefix != null) {
+            Thread.currentThread().setName(namePrefix + number);
         }
     }
 

@@ -11,7 +11,7 @@ final class ScopeChild<U extends @Nullable Object> extends Task.Branch implement
     private final Callable<? extends U> work;
     private final TaskContext context = TaskContext.capture();
     private final ForkSite site;
-    private final boolean traced;
+
     private final long number;
 
     /** The next in its {@link Brood}. */
@@ -26,12 +26,12 @@ final class ScopeChild<U extends @Nullable Object> extends Task.Branch implement
     // Guarded by this.
     private boolean interrupted;
 
-    ScopeChild(OpenScope<? super U, ?> scope, Callable<? extends U> work, ForkSite site, boolean traced, long number) {
+    ScopeChild(OpenScope<? super U, ?> scope, Callable<? extends U> work, ForkSite site, long number) {
         super(scope.owner, scope.signal);
         this.scope = scope;
         this.work = work;
         this.site = site;
-        this.traced = traced;
+
         this.number = number;
     }
 
@@ -41,6 +41,7 @@ final class ScopeChild<U extends @Nullable Object> extends Task.Branch implement
             U value = null;
             Throwable thrown = null;
             try {
+                scope.name(number);
                 value = this.<U, Exception>bind(() -> context.withValues(work::call));
             } catch (Throwable e) {
                 thrown = e;
@@ -66,7 +67,7 @@ final class ScopeChild<U extends @Nullable Object> extends Task.Branch implement
 
     void settle(@Nullable U value, @Nullable Throwable thrown) {
         if (thrown != null) {
-            site.attachTo(thrown, traced);
+            site.attachTo(thrown);
         }
         result = value;
         failure = thrown;

@@ -192,6 +192,11 @@ public class Task {
         return thread;
     }
 
+    /** {@link #assign} for a task that no other thread knows of yet. */
+    final void willRunOn(Thread worker) {
+        thread = worker;
+    }
+
     /** Names the thread, which gets any interrupt that came before it. */
     final synchronized void assign(Thread worker) {
         thread = worker;

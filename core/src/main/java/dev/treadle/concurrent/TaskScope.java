@@ -129,7 +129,7 @@ public sealed interface TaskScope<T extends @Nullable Object, R extends @Nullabl
         @Override
         T get();
 
-        /** What one that failed threw. Among its suppressed exceptions is one with the stack of the fork. */
+        /** What one that failed threw. Among its suppressed exceptions is one with the place of the fork. */
         Throwable exception();
     }
 

@@ -15,9 +15,14 @@ public final class Threads {
 
     private Threads() {}
 
+    /** An unstarted virtual thread with no name. */
+    public static Thread virtual(Runnable task) {
+        return VIRTUAL.newThread(task);
+    }
+
     /** An unstarted virtual thread. */
     public static Thread virtual(String name, Runnable task) {
-        Thread thread = VIRTUAL.newThread(task);
+        Thread thread = virtual(task);
         thread.setName(name);
         return thread;
     }

@@ -2,6 +2,7 @@ package dev.treadle.internal.exchange;
 
 import dev.treadle.internal.base.Threads;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadFactory;
 import org.jspecify.annotations.Nullable;
 
 /** Starts the threads of one listener, with the context class loader that its server was started with. */
@@ -10,6 +11,10 @@ public final class RequestThreads {
 
     /** How many requests a listener on platform threads serves at once. Each connection can queue one more. */
     private static final int PLATFORM_THREADS = 32;
+
+    /** Names a thread as it makes it, which saves the lock that renaming takes. */
+    private static final ThreadFactory VIRTUAL =
+            Thread.ofVirtual().name(NAME).inheritInheritableThreadLocals(false).factory();
 
     private final ClassLoader loader;
     private final @Nullable Executor pool;
@@ -37,7 +42,7 @@ public final class RequestThreads {
 
     /** Runs something beside a request, such as its cancellation, which must never queue behind that request. */
     public void startAside(Runnable task) {
-        Thread thread = pool == null ? Threads.virtual(NAME, task) : Threads.daemon(NAME, task);
+        Thread thread = pool == null ? VIRTUAL.newThread(task) : Threads.daemon(NAME, task);
         Threads.swapLoader(thread, loader);
         thread.start();
     }
