@@ -115,8 +115,13 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
         runAsRoot(this::admit);
         over = true;
         if (refused) {
-            service.bounds().refusals().rest();
+            restAfterRefusal();
         }
+    }
+
+    /** Holds back the request that would take this one's place. */
+    protected void restAfterRefusal() {
+        service.bounds().refusals().rest();
     }
 
     public final boolean isOver() {

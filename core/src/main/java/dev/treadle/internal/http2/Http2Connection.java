@@ -137,7 +137,7 @@ public final class Http2Connection implements Connection.Protocol, OpenConnectio
             }
         }
         int unfinished = session.frames.unfinishedBlockBytes();
-        if (unfinished >= 0 && headDeadline == Clock.NEVER) {
+        if (headDeadline == Clock.NEVER && session.frames.isInsideBlock(in)) {
             headDeadline = Clock.plus(Clock.exact(), service.settings().headTimeout());
         }
         if (!chargeBlock(unfinished)) {

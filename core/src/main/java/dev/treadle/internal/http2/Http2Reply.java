@@ -9,7 +9,6 @@ import dev.treadle.internal.codec.http2.ErrorCode;
 import dev.treadle.internal.codec.http2.HpackEncoder;
 import dev.treadle.internal.exchange.Refusals;
 import dev.treadle.internal.exchange.Reply;
-import dev.treadle.internal.http2.Sender.Message;
 import dev.treadle.internal.net.Pace;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
@@ -22,11 +21,12 @@ final class Http2Reply extends Reply {
     private final ServerStream stream;
 
     /** A head that waits to leave with the first content. */
-    private Sender.@Nullable Head queued;
+    private Message.@Nullable Head queued;
 
     private @Nullable Pace pace;
+    private boolean success;
 
-    private record Head(Status status, HeaderBlock fields, long declared) implements Sender.Head {
+    private record Head(Status status, HeaderBlock fields, long declared) implements Message.Head {
         @Override
         public void encode(HpackEncoder encoder, ByteBuilder out) {
             encoder.status(out, status.code());
@@ -55,9 +55,22 @@ final class Http2Reply extends Reply {
         if (code == Status.HTTP_VERSION_NOT_SUPPORTED) {
             // Browsers and curl take this as the cue to ask again over HTTP/1.1.
             stream.session.sender.reset(stream, ErrorCode.HTTP_1_1_REQUIRED);
-        } else {
-            send(new Message(head(code, fields, declared), content, 0, content.length, HeaderBlock.EMPTY));
+        } else if (code.code() < 400 || !signal().isCancelled()) {
+            send(whole(code, fields, declared, content));
+        } else if (!stream.session.sender.sendAtOnce(stream, whole(code, fields, declared, content))) {
+            // A refusal may not wait for window, and its status alone says more than a reset would.
+            send(whole(code, fields, content.length == 0 ? declared : 0, NOTHING));
         }
+    }
+
+    private Message whole(Status code, HeaderBlock fields, long declared, byte[] content) {
+        return new Message(head(code, fields, declared), content, 0, content.length, HeaderBlock.EMPTY);
+    }
+
+    @Override
+    protected void writeInstead(Status code, HeaderBlock fields, long declared, byte[] content) throws IOException {
+        writeWhole(code, fields, declared, content);
+        stream.session.sender.reset(stream, ErrorCode.NO_ERROR); // Or an upload would wait for the handler's end.
     }
 
     @Override
@@ -69,7 +82,13 @@ final class Http2Reply extends Reply {
         if (stream.session.service.connections().isDraining()) {
             stream.session.warnOfClose();
         }
+        success = code.isSuccess();
         return new Head(code, fields, declared);
+    }
+
+    /** Whether a whole 2xx has left. */
+    boolean isSuccess() {
+        return success && isEnded();
     }
 
     @Override
@@ -86,8 +105,8 @@ final class Http2Reply extends Reply {
         send(new Message(takeHead(), bytes, 0, count, trailers));
     }
 
-    private Sender.@Nullable Head takeHead() {
-        Sender.Head head = queued;
+    private Message.@Nullable Head takeHead() {
+        Message.Head head = queued;
         queued = null;
         return head;
     }

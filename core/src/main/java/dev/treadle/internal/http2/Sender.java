@@ -5,10 +5,8 @@ import dev.treadle.concurrent.Cancellation.Reason;
 import dev.treadle.concurrent.CancelledException;
 import dev.treadle.internal.base.ByteBuilder;
 import dev.treadle.internal.base.Clock;
-import dev.treadle.internal.base.HeaderBlock;
 import dev.treadle.internal.codec.http2.ErrorCode;
 import dev.treadle.internal.codec.http2.Frames;
-import dev.treadle.internal.codec.http2.HpackEncoder;
 import dev.treadle.internal.codec.http2.Http2Exception;
 import dev.treadle.internal.net.Connection;
 import dev.treadle.internal.net.Outbox;
@@ -17,70 +15,34 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
-import java.nio.ByteBuffer;
 import java.util.Collection;
-import java.util.LinkedHashSet;
-import java.util.SequencedSet;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The sending half of a connection: windows, the header table, and whose turn it is. The outbox's monitor guards it all.
+ * The sending half of a connection: its windows, and whose turn it is. The outbox's monitor guards it all.
  *
  * <p>Each stream's own thread encodes its frames, and only whole frames, so that a thread that fails or is interrupted
  * leaves the connection sound. None waits for the socket: when the outbox has no room or the connection no window, the
  * streams stand in line, and each then sends one frame in its turn.
  */
 final class Sender {
-    /** Content up to this size is copied into the outbox. Past it, a gathering write is cheaper than the copy. */
-    private static final int MAX_COPIED_BYTES = Frames.MAX_PAYLOAD_BYTES;
-
     /** Frames that the peer provokes need no turn. One that lets this much pile up is asking without reading. */
     private static final int MAX_UNREAD_BYTES = 1024 * 1024;
 
-    private static final int RESETS_REMEMBERED = 256;
+    /** A stream that may not wait can send this much out of turn: enough for a refusal, or a polite end. */
+    private static final int MAX_URGENT_BYTES = 4096;
+
     private static final int FIRST_BUFFER_BYTES = 256;
-
-    /** Writes a field block. */
-    interface Head {
-        void encode(HpackEncoder encoder, ByteBuilder out);
-    }
-
-    /** What one call sends. It is used up as it goes. */
-    static final class Message {
-        @Nullable
-        Head head;
-
-        byte[] bytes;
-        int at;
-        int end;
-
-        /** Not null if the stream ends, and empty if it ends with no trailers. */
-        @Nullable
-        HeaderBlock trailers;
-
-        Message(@Nullable Head head, byte[] bytes, int offset, int count, @Nullable HeaderBlock trailers) {
-            this.head = head;
-            this.bytes = bytes;
-            this.at = offset;
-            this.end = offset + count;
-            this.trailers = trailers;
-        }
-
-        boolean endsWithContent() {
-            return trailers != null && trailers.size() == 0;
-        }
-    }
 
     private final Connection connection;
     private final Outbox outbox;
     private final long writeTimeout;
-    private final HpackEncoder encoder = new HpackEncoder();
-    private final SequencedSet<Stream> line = new LinkedHashSet<>();
+    private final MessageWriter writer;
+    private final Line line = new Line();
 
-    /** Streams that this side reset, for which the peer may have frames on their way. */
-    private final SequencedSet<Integer> recentResets = new LinkedHashSet<>();
+    /** The highest stream that this side has reset. The peer may have frames on their way for any up to it. */
+    private int highestReset;
 
     private long window = Frames.DEFAULT_WINDOW;
     private long initialWindow = Frames.DEFAULT_WINDOW;
@@ -100,6 +62,7 @@ final class Sender {
     Sender(Connection connection, long writeTimeout) {
         this.connection = connection;
         this.outbox = connection.outbox();
+        this.writer = new MessageWriter(connection);
         this.writeTimeout = writeTimeout;
     }
 
@@ -115,9 +78,7 @@ final class Sender {
         return open;
     }
 
-    /**
-     * Sends a message, waiting for window and room. A failure resets the stream and no other.
-     */
+    /** Sends a message, waiting for window and room. A failure resets the stream and no other. */
     void send(Stream stream, Message message, Cancellation signal) throws IOException {
         Pace pace = null;
         long deadline = 0;
@@ -127,12 +88,12 @@ final class Sender {
                 int before = message.at;
                 boolean sent;
                 synchronized (outbox) {
-                    sent = takeTurn(stream, message);
-                    if (sent && message.at == message.end) {
+                    sent = takeTurn(stream, message) || (signal.isCancelled() && sendAtOnce(stream, message));
+                    if (sent && message.left() == 0) {
                         return;
                     }
-                    // While the line moves, a stream that stands in it is not stalled.
-                    if (sent || (progress != progressSeen && line.contains(stream))) {
+                    // While the line moves, a stream in it is not stalled. A full outbox has a timer of its own.
+                    if (sent || (line.contains(stream) && (progress != progressSeen || outbox.room() <= 0))) {
                         deadline = 0;
                     }
                     progressSeen = progress;
@@ -153,30 +114,22 @@ final class Sender {
 
     /** Sends what can go now, or makes the stream wait. Returns whether anything went. */
     private boolean takeTurn(Stream stream, Message message) throws IOException {
-        if (stream.reset != null || closed) {
-            throw new SocketException(closed ? "the connection is closed" : "the stream was reset: " + stream.reset);
-        }
+        checkOpen(stream);
         int room = outbox.room();
-        int left = message.end - message.at;
-        boolean hasTurn = line.isEmpty() || line.getFirst().equals(stream);
+        int left = message.left();
         long allowed = Math.min(Math.min(window, stream.sendWindow), line.size() > 1 ? Frames.MAX_PAYLOAD_BYTES : room);
-        int count = hasTurn ? Math.clamp(allowed, 0, left) : 0;
+        int count = line.hasTurn(stream) ? Math.clamp(allowed, 0, left) : 0;
         boolean windowless = message.head != null || left == 0;
         if (room <= 0 || (count == 0 && !windowless)) {
             stream.writer = Thread.currentThread();
-            stream.needsWindow = !windowless;
             if (windowless || stream.sendWindow > 0) {
-                line.add(stream);
+                line.join(stream, !windowless);
             } else {
                 leaveLine(stream);
             }
             return false;
         }
         encode(stream, message, count);
-        progress++;
-        if (stream.writer != null) {
-            stream.writer = null;
-        }
         if (outbox.room() > 0 && (reading || sending > (stream.sentAll ? 0 : 1))) {
             outbox.pushNextTurn();
         } else {
@@ -186,67 +139,47 @@ final class Sender {
         return true;
     }
 
-    private void encode(Stream stream, Message message, int count) throws IOException {
-        boolean last = message.at + count == message.end && message.trailers != null;
-        boolean endsHere = last && message.endsWithContent();
-        Head head = message.head;
-        message.head = null;
-        try {
-            if (head != null) {
-                headers(stream, head, endsHere && count == 0);
+    /**
+     * Sends all of a short message past the line, or none of it, and returns which. Otherwise a neighbour's download
+     * would turn the reply of a stream that may not wait into a reset. It does not depend on the loop, which handlers
+     * may be keeping from every carrier.
+     */
+    boolean sendAtOnce(Stream stream, Message message) throws IOException {
+        synchronized (outbox) {
+            checkOpen(stream);
+            int left = message.left();
+            if (left > Math.clamp(Math.min(window, stream.sendWindow), 0, MAX_URGENT_BYTES)
+                    || (outbox.room() <= 0 && outbox.buffer(0).length() > MAX_UNREAD_BYTES / 2)) {
+                return false;
             }
-            if (count > 0 || (head == null && endsHere)) {
-                data(stream, message, count, endsHere);
-            }
-            HeaderBlock trailers = message.trailers;
-            if (last && !endsHere && trailers != null) {
-                headers(stream, (table, out) -> table.fields(out, trailers), true);
-            }
-        } catch (RuntimeException | Error e) {
-            connection.abort(); // Half a frame, or a table that the peer does not share, spoils all that follows.
-            throw e;
+            encode(stream, message, left);
+            outbox.push();
+            leaveLine(stream);
+            return true;
         }
-        if (last) {
+    }
+
+    private void checkOpen(Stream stream) throws SocketException {
+        if (stream.reset != null || closed) {
+            throw new SocketException(closed ? "the connection is closed" : "the stream was reset: " + stream.reset);
+        }
+    }
+
+    private void encode(Stream stream, Message message, int count) throws IOException {
+        progress++;
+        if (stream.writer != null) {
+            stream.writer = null;
+        }
+        window -= count;
+        stream.sendWindow -= count;
+        if (writer.write(stream.id, message, count, FIRST_BUFFER_BYTES * Math.min(sending, 16))) {
             stream.sentAll = true;
             sending--;
             open -= stream.receivedAll ? 1 : 0;
         }
     }
 
-    private void headers(Stream stream, Head head, boolean endStream) {
-        ByteBuilder out = outbox.buffer(FIRST_BUFFER_BYTES * Math.min(sending, 16));
-        int start = Frames.beginHeaders(out);
-        encoder.begin(out);
-        head.encode(encoder, out);
-        Frames.endHeaders(out, start, stream.id, endStream);
-    }
-
-    private void data(Stream stream, Message message, int count, boolean endStream) throws IOException {
-        int from = message.at;
-        message.at += count;
-        window -= count;
-        stream.sendWindow -= count;
-        if (count <= MAX_COPIED_BYTES) {
-            ByteBuilder out = outbox.buffer(Frames.HEADER_BYTES + count);
-            Frames.dataHeader(out, stream.id, count, endStream);
-            out.append(message.bytes, from, count);
-            return;
-        }
-        int frames = Math.ceilDiv(count, Frames.MAX_PAYLOAD_BYTES);
-        ByteBuilder headers = new ByteBuilder(frames * Frames.HEADER_BYTES);
-        ByteBuffer[] parts = new ByteBuffer[2 * frames];
-        for (int frame = 0; frame < frames; frame++) {
-            int offset = frame * Frames.MAX_PAYLOAD_BYTES;
-            int length = Math.min(count - offset, Frames.MAX_PAYLOAD_BYTES);
-            Frames.dataHeader(headers, stream.id, length, endStream && frame == frames - 1);
-            parts[2 * frame] = ByteBuffer.wrap(headers.array(), frame * Frames.HEADER_BYTES, Frames.HEADER_BYTES);
-            parts[2 * frame + 1] = ByteBuffer.wrap(message.bytes, from + offset, length);
-        }
-        outbox.push(parts);
-    }
-
     private void await(Cancellation signal, long deadline) throws IOException {
-
         Reason reason = signal.reason().orElse(null);
         if (reason != null) {
             throw new IOException("cancelled while the peer was not reading", new CancelledException(reason));
@@ -263,22 +196,16 @@ final class Sender {
     }
 
     private void leaveLine(Stream stream) {
-        if (!line.isEmpty()) {
-            line.remove(stream);
+        if (line.size() > 0) {
+            line.leave(stream);
             wakeNext();
         }
     }
 
     /** The caller holds the monitor. */
     void wakeNext() {
-        if (line.isEmpty() || outbox.room() <= 0) {
-            return;
-        }
-        for (Stream stream : line) {
-            if (window > 0 || !stream.needsWindow) {
-                LockSupport.unpark(stream.writer);
-                return;
-            }
+        if (line.size() > 0 && outbox.room() > 0) {
+            line.wakeFirst(window > 0);
         }
     }
 
@@ -305,10 +232,7 @@ final class Sender {
     /** Resets a stream that has no state. */
     void reset(int id, ErrorCode code) {
         synchronized (outbox) {
-            recentResets.add(id);
-            if (recentResets.size() > Math.max(RESETS_REMEMBERED, 4 * open)) {
-                recentResets.removeFirst();
-            }
+            highestReset = Math.max(highestReset, id);
             control(out -> Frames.reset(out, id, code));
         }
     }
@@ -342,9 +266,9 @@ final class Sender {
         }
     }
 
-    boolean wasRecentlyReset(int id) {
+    boolean mayHaveReset(int id) {
         synchronized (outbox) {
-            return recentResets.contains(id);
+            return id <= highestReset;
         }
     }
 
@@ -398,10 +322,9 @@ final class Sender {
         }
     }
 
+    /** The caller holds the monitor. */
     void limitTable(long capacity) {
-        synchronized (outbox) {
-            encoder.limitTable(capacity);
-        }
+        writer.limitTable(capacity);
     }
 
     /** Adds to the connection's window. */
@@ -418,8 +341,11 @@ final class Sender {
     /** Returns false if the stream's window overflows. */
     boolean addWindow(Stream stream, long increment) {
         synchronized (outbox) {
+            boolean wasShut = stream.sendWindow <= 0;
             stream.sendWindow += increment;
-            LockSupport.unpark(stream.writer);
+            if (wasShut && stream.sendWindow > 0) {
+                LockSupport.unpark(stream.writer); // With window of its own it would be in line, and woken from there.
+            }
             return stream.sendWindow <= Integer.MAX_VALUE || stream.isClosed();
         }
     }

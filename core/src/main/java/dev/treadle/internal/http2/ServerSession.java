@@ -36,7 +36,7 @@ final class ServerSession extends Session<ServerStream> {
     private int lastAccepted;
     private boolean warned;
 
-    /** Set by the reader, once it has sent the final GOAWAY or had the client's. */
+    /** Set by the reader, once it has sent the final GOAWAY. */
     private volatile boolean accepting = true;
 
     // Owned by the reader.

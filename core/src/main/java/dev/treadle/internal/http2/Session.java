@@ -33,7 +33,11 @@ abstract class Session<S extends Stream> implements FrameReader.Listener {
 
     private final FloodGuard guard;
     private int received;
+
+    // What the SETTINGS frame that is being read has set, or -1.
     private long newInitialWindow = -1;
+    private long leastTableSize = -1;
+    private long newTableSize = -1;
 
     @SuppressWarnings("this-escape") // The reader only keeps it.
     Session(Connection connection, HeadLimits limits, long writeTimeout, int maxStreams) {
@@ -88,34 +92,37 @@ abstract class Session<S extends Stream> implements FrameReader.Listener {
             received = 0;
             sender.control(out -> Frames.windowUpdate(out, 0, increment));
         }
-        if (length > 0) {
-            guard.useful();
-        } else if (!endStream || stream == null) {
+        if (length == 0 && (!endStream || stream == null)) {
             wasted("empty DATA frames");
         }
         StreamInput input = stream == null ? null : stream.input;
         if (stream == null || input == null || stream.receivedAll || stream.reset != null) {
-            afterEnd(id, "DATA");
+            afterEnd(id, stream, "DATA");
         } else if (!hasHead(stream)) {
             streamError(id, ErrorCode.PROTOCOL_ERROR, "DATA precedes the head");
         } else if (input.expected >= 0 && (input.expected -= length) < 0) {
             streamError(id, ErrorCode.PROTOCOL_ERROR, "the content is longer than its Content-Length");
         } else if (!input.offer(bytes, offset, length, counted)) {
             streamError(id, ErrorCode.FLOW_CONTROL_ERROR, "DATA exceeds the stream's window");
-        } else if (endStream) {
-            endInput(stream, input, HeaderBlock.EMPTY);
+        } else {
+            if (length > 0) {
+                guard.useful();
+            }
+            if (endStream) {
+                endInput(stream, input, HeaderBlock.EMPTY);
+            }
         }
     }
 
-    /** RFC 9113 §5.1: what was on its way when this side reset a stream is ignored. */
-    final void afterEnd(int id, String frame) throws Http2Exception {
-        if (!ignores(id)) {
+    private void afterEnd(int id, @Nullable S stream, String frame) throws Http2Exception {
+        if ((stream != null && stream.reset == null) || !ignores(id)) {
             streamError(id, ErrorCode.STREAM_CLOSED, frame + " follows the end of its stream");
         }
     }
 
+    /** Whether to drop the frames of a closed stream: they may have left before this side's reset (RFC 9113 §5.1). */
     boolean ignores(int id) {
-        return sender.wasRecentlyReset(id);
+        return sender.mayHaveReset(id);
     }
 
     private void endInput(S stream, StreamInput input, HeaderBlock trailers) throws Http2Exception {
@@ -154,7 +161,7 @@ abstract class Session<S extends Stream> implements FrameReader.Listener {
         if (ended && !ignores(id)) {
             throw new Http2Exception(ErrorCode.STREAM_CLOSED, "HEADERS is on stream " + id + ", which is closed");
         }
-        afterEnd(id, "HEADERS");
+        afterEnd(id, stream, "HEADERS");
     }
 
     /** RFC 9113 §8.1. */
@@ -196,7 +203,8 @@ abstract class Session<S extends Stream> implements FrameReader.Listener {
     @Override
     public void setting(int id, long value) throws Http2Exception {
         if (id == Frames.HEADER_TABLE_SIZE) {
-            sender.limitTable(value);
+            leastTableSize = newTableSize < 0 ? value : Math.min(leastTableSize, value);
+            newTableSize = value;
         } else if (id == Frames.INITIAL_WINDOW_SIZE) {
             newInitialWindow = value; // Once for the frame, since each change visits every stream.
         }
@@ -211,10 +219,18 @@ abstract class Session<S extends Stream> implements FrameReader.Listener {
         }
     }
 
+    /** No field block may use a new table size ahead of the acknowledgement: RFC 7541 §4.2. */
     final void applySettings() throws Http2Exception {
-        if (newInitialWindow >= 0) {
-            sender.setInitialWindow(newInitialWindow, streams.values());
-            newInitialWindow = -1;
+        synchronized (connection.outbox()) {
+            if (newTableSize >= 0) {
+                sender.limitTable(leastTableSize);
+                sender.limitTable(newTableSize);
+                newTableSize = -1;
+            }
+            if (newInitialWindow >= 0) {
+                sender.setInitialWindow(newInitialWindow, streams.values());
+                newInitialWindow = -1;
+            }
         }
     }
 

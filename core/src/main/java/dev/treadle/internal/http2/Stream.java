@@ -17,9 +17,6 @@ abstract class Stream {
     /** Written only by the reader, who can so read it with no lock. */
     boolean receivedAll;
 
-    /** Whether the writer that is waiting needs the connection's window, and not only room in the outbox. */
-    boolean needsWindow;
-
     volatile @Nullable Thread writer;
 
     /** Set once, when either side resets the stream or the connection is lost. */

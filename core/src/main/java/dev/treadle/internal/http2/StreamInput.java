@@ -44,6 +44,10 @@ final class StreamInput implements Intake {
     private boolean cutShort;
     private boolean overBudget;
     private boolean dropping;
+
+    /** Whether the reader has taken all that there was, since the window was last renewed. */
+    private boolean keptUp;
+
     private volatile @Nullable Thread reader;
 
     StreamInput(Stream stream, Sender sender, ByteBudget budget, long declaredLength) {
@@ -61,8 +65,7 @@ final class StreamInput implements Intake {
                 return false;
             }
             windowLeft -= counted;
-            // A window cannot be taken back, so the one way to keep the budget is to refuse a body that nobody is
-            // reading.
+            // A window cannot be taken back, so only refusing a body that nobody reads can keep the budget.
             if (!dropping && buffered + length > Inbox.FREE_BYTES && reader == null && budget.isSpent()) {
                 overBudget = true;
                 drop();
@@ -70,7 +73,7 @@ final class StreamInput implements Intake {
             if (!dropping && length > 0) {
                 store(bytes, offset, length);
             }
-            increment = counted > length ? renewWindow() : 0;
+            increment = counted > length ? renewWindow(false) : 0;
         }
         grant(increment);
         wake();
@@ -154,22 +157,24 @@ final class StreamInput implements Intake {
                 }
             }
             setBuffered(buffered - taken);
-            increment = renewWindow();
+            keptUp |= buffered == 0;
+            increment = renewWindow(keptUp);
         }
         grant(increment);
         return taken;
     }
 
     /** Returns what to add to the peer's window: nothing until half of it has been consumed. */
-    private int renewWindow() {
+    private int renewWindow(boolean mayGrow) {
         if (trailers != null || dropping || windowSize - windowLeft - buffered < windowSize / 2) {
             return 0;
         }
         if (budget.isSpent()) {
             windowSize = Math.max(Frames.DEFAULT_WINDOW, windowLeft + buffered);
-        } else if (buffered <= windowSize / 2 && budget.used() < budget.capacity() / 2) {
+        } else if (mayGrow && budget.used() < budget.capacity() / 2) {
             windowSize = Math.min(MAX_WINDOW, 4 * windowSize);
         }
+        keptUp = false;
         int increment = windowSize - windowLeft - buffered;
         windowLeft += increment;
         return increment;
@@ -178,6 +183,28 @@ final class StreamInput implements Intake {
     private void grant(int increment) {
         if (increment > 0) {
             sender.grant(stream, increment);
+        }
+    }
+
+    /** Whether the peer has sent all of the content. */
+    synchronized boolean isWhole() {
+        return trailers != null;
+    }
+
+    /** Consumes the rest of the content, until it ends or fails or the deadline passes. */
+    void skip(long deadline) {
+        byte[] scratch = new byte[MIN_CHUNK_BYTES];
+        Cancellation never = new Cancellation();
+        try {
+            while (!isWhole()
+                    && Clock.exact() < deadline
+                    && !Thread.currentThread().isInterrupted()) {
+                if (take(scratch, 0, scratch.length) == 0) {
+                    await(deadline, never, () -> false);
+                }
+            }
+        } catch (IOException | LimitExceededException _) {
+            // The stream is closed, or is about to be.
         }
     }
 

@@ -84,6 +84,11 @@ public final class FrameReader {
         return block == null ? -1 : block.length();
     }
 
+    /** Whether a field block has begun, counting the part of a frame that {@link #read} has left in the cursor. */
+    public boolean isInsideBlock(ByteCursor in) {
+        return block != null || (in.remaining() > 3 && in.array()[in.position() + 3] == Frames.HEADERS);
+    }
+
     /** Consumes one frame, or returns false if the cursor does not hold a whole one. */
     public boolean read(ByteCursor in) throws Http2Exception {
         if (in.remaining() < Frames.HEADER_BYTES) {
