@@ -134,9 +134,10 @@ public final class Server implements AutoCloseable {
     }
 
     /**
-     * Stops accepting, closes idle connections, cancels long-lived replies, and waits for running requests. Those that outlast the grace period are
-     * cancelled, and have one more second to end before their connections are reset. An interrupt ends the grace
-     * period. Called by one of this server's own requests, it does not wait, since it would be waiting for itself.
+     * Stops accepting, closes idle connections, cancels long-lived replies, and waits for running requests. Those that
+     * outlast the grace period are cancelled, and have one more second to end before their connections are reset. An
+     * interrupt ends the grace period. Called by one of this server's own requests, it does not wait, since it would be
+     * waiting for itself.
      */
     @Override
     public void close() {

@@ -3,7 +3,6 @@ package dev.treadle.server;
 import dev.treadle.concurrent.Execution;
 import dev.treadle.concurrent.Limit;
 import dev.treadle.concurrent.PinReport;
-import dev.treadle.concurrent.Roots;
 import dev.treadle.concurrent.Watchdog;
 import dev.treadle.http.Handler;
 import dev.treadle.internal.base.Clock;
@@ -16,13 +15,10 @@ import dev.treadle.internal.exchange.ServerSettings;
 import dev.treadle.internal.exchange.Service;
 import dev.treadle.tls.Tls;
 import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.StringJoiner;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -306,45 +302,9 @@ public final class ServerBuilder {
         }
         OpenConnections connections = new OpenConnections();
         Bounds bounds = bounds();
-        List<Service> services = new ArrayList<>();
-        for (Listener listener : all) {
-            services.add(service(listener, bounds, connections));
-        }
-        Supervisor supervisor = new Supervisor(connections, exitDelay, stopGrace);
-        try {
-            List<Entrance> entrances = new ArrayList<>();
-
-            for (int i = 0; i < all.size(); i++) {
-                entrances.add(supervisor.open(services.get(i), all.get(i).steps()));
-                SocketAddress address = all.get(i).address();
-                if (address != null) {
-                    entrances.getLast().bind(address);
-                }
-            }
-            PinReport pins = watch(supervisor, connections);
-            for (Entrance entrance : entrances) {
-                entrance.startAccepting(); // Only now, so that a start that fails has run no request.
-            }
-            supervisor.start(announcement(entrances, host == null && all.size() > listeners.size()), stopOnExit);
-            return new Server(supervisor, connections, entrances, stopGrace, bounds, pins);
-        } catch (Throwable e) {
-            supervisor.requestStop(0, 0);
-            supervisor.stop();
-            throw e;
-        }
-    }
-
-    private @Nullable PinReport watch(Supervisor supervisor, OpenConnections connections) {
-        supervisor.hold(Roots.add(connections));
-        if (watchdog.isPositive()) {
-            supervisor.hold(Watchdog.start(watchdog));
-        }
-        if (pinThreshold == null) {
-            return null;
-        }
-        PinReport pins = PinReport.start(pinThreshold);
-        supervisor.hold(pins::close);
-        return pins;
+        boolean defaultHost = host == null && all.size() > listeners.size();
+        return new Startup(watchdog, pinThreshold, exitDelay, stopGrace, stopOnExit, defaultHost)
+                .run(all, listener -> service(listener, bounds, connections));
     }
 
     private Bounds bounds() {
@@ -392,17 +352,5 @@ public final class ServerBuilder {
     /** A default count, or as many as have this much heap each. */
     private static int fitting(int count, int heapEach) {
         return Math.clamp(Runtime.getRuntime().maxMemory() / heapEach, 1, count);
-    }
-
-    private static String announcement(List<Entrance> entrances, boolean defaultHost) {
-        StringJoiner line = new StringJoiner(", ", "listening on ", "").setEmptyValue("listening in memory");
-        for (Entrance entrance : entrances) {
-            SocketAddress address = entrance.address();
-            if (address != null) {
-                line.add((address instanceof InetSocketAddress ? entrance.scheme() + "://" : "")
-                        + ListenSocket.describe(address));
-            }
-        }
-        return defaultHost ? line + " (loopback only; set host to 0.0.0.0 to serve other machines)" : line.toString();
     }
 }
