@@ -56,7 +56,7 @@ public interface Exchange {
      */
     Tunnel upgrade(String protocol, Headers headers) throws IOException;
 
-    /** Cuts an unfinished reply short, from any thread, without waiting. A write that is waiting fails. */
+    /** Cuts an unfinished reply or its tunnel short, from any thread, without waiting. A write that is waiting fails. */
     void abort();
 
     /** Whether {@link #send}, {@link #start} or {@link #upgrade} has been called. */

@@ -23,7 +23,8 @@ public interface Tunnel {
     /**
      * What the client sends. A read that waits ends with a {@link java.net.SocketTimeoutException} at the read timeout,
      * after which the tunnel is still usable, and with a {@link dev.treadle.concurrent.CancelledException} when the
-     * server stops or a route's deadline passes.
+     * server stops or a route's deadline passes. A reset, or an end in the middle of a TLS record, is an
+     * {@link java.io.IOException} and never the end of the stream.
      */
     InputStream input();
 
@@ -39,7 +40,10 @@ public interface Tunnel {
     /** Ends the tunnel at once, from any thread, with a reset. Reads and writes that are waiting fail. */
     void abort();
 
-    /** Fires when the client leaves, and as soon as the server begins to stop. */
+    /**
+     * Fires when the client leaves, and as soon as the server begins to stop, which aborts the tunnel a second later.
+     * On a whole connection, a client that ends its output cannot be told from one that leaves; writes still work.
+     */
     Cancellation cancellation();
 
     SocketAddress remoteAddress();

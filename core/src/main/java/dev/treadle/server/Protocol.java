@@ -24,7 +24,8 @@ public final class Protocol {
 
     /**
      * Takes the connections whose client begins with these bytes, which its handler then reads like the rest. On a TLS
-     * listener they are the first bytes inside TLS. Of two that match, the one added first wins.
+     * listener they are the first bytes inside TLS, from a client that offers nothing by ALPN. Of two that match, the
+     * one added first wins.
      */
     public static Protocol startingWith(byte[] prefix, Tunnel.Handler handler) {
         if (prefix.length == 0) {

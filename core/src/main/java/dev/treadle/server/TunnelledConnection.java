@@ -15,7 +15,9 @@ import dev.treadle.internal.exchange.Refusals;
 import dev.treadle.internal.exchange.Service;
 import dev.treadle.internal.net.Connection;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.SocketTimeoutException;
+import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
 
@@ -67,12 +69,14 @@ final class TunnelledConnection extends Task implements Connection.Protocol, Ope
         }
     }
 
-    private void report(Throwable failure) {
+    private void report(Throwable thrown) {
+        Throwable failure =
+                thrown instanceof UncheckedIOException wrapper ? Objects.requireNonNull(wrapper.getCause()) : thrown;
         if (failure instanceof LimitExceededException || failure instanceof SocketTimeoutException) {
             Refusals.logClose(connection.remoteAddress(), String.valueOf(failure.getMessage()));
         } else if (!(failure instanceof IOException && connection.inbox().hasEnded())
                 && !(failure instanceof CancellationException && cancellation().isCancelled())) {
-            LOG.fault("a protocol's handler failed for " + connection.remoteAddress(), failure);
+            LOG.fault("a protocol's handler failed for " + connection.remoteAddress(), thrown);
         }
     }
 
@@ -118,9 +122,10 @@ final class TunnelledConnection extends Task implements Connection.Protocol, Ope
     @Override
     public void stop() {
         cancel(Reason.SHUTDOWN);
-        Alarm.at(
-                Clock.exact() + OpenConnections.UNWIND_NANOS,
-                () -> service.connections().close(this, connection));
+        Alarm.at(Clock.exact() + OpenConnections.UNWIND_NANOS, () -> {
+            connection.abort(); // The handler has not returned, so what it wrote may not be all.
+            service.connections().close(this, connection);
+        });
     }
 
     @Override

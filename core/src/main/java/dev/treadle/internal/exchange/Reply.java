@@ -281,8 +281,8 @@ public abstract class Reply {
             state = State.ABORTED;
             writeHead(code, fields, length);
             while (written < length) {
-                checkOnTime(); // A peer that keeps up never makes this wait, which is where it would hear of a
-                // deadline.
+                // A peer that keeps up never makes this wait, which is where it would hear of a deadline.
+                checkOnTime();
                 written += writeFile(file, written);
             }
             state = State.COMMITTED;

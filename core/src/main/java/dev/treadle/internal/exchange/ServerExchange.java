@@ -8,7 +8,6 @@ import dev.treadle.concurrent.Limit;
 import dev.treadle.http.Body;
 import dev.treadle.http.BodyException;
 import dev.treadle.http.ErrorReplies;
-import dev.treadle.http.Exchange;
 import dev.treadle.http.Headers;
 import dev.treadle.http.Lifecycle;
 import dev.treadle.http.Request;
@@ -35,7 +34,7 @@ import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /** Takes one request through admission and its handler to the end of its reply, whatever goes wrong on the way. */
-public abstract class ServerExchange extends Lifecycle implements Exchange {
+public abstract class ServerExchange extends Lifecycle {
     private static final long SOURCE_PATIENCE_NANOS = 1_000_000_000;
 
     /** How long after its deadline a handler may still answer for itself, through its filters, on a live connection. */
@@ -53,11 +52,6 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
     private @Nullable RequestBody body;
     private volatile @Nullable OpenTunnel tunnel;
     private boolean refused;
-
-    /** Whether the reply was opened by {@link #start}, so that the responder's return ends it. */
-    private volatile boolean pushed;
-
-    private volatile boolean started;
     private volatile boolean streaming;
     private volatile boolean longLived;
     private volatile boolean sourceClosed;
@@ -182,7 +176,8 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
             }
             open.reclaim();
         }
-        refused = failure != null && reply.sentStatus() == Status.SERVICE_UNAVAILABLE;
+        // A rest on a listener's few platform threads would hold up the probes behind it.
+        refused = failure != null && reply.sentStatus() == Status.SERVICE_UNAVAILABLE && isBounded();
         complete(reply.sentStatus(), reply.bodyBytes(), failure);
     }
 
@@ -196,25 +191,20 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
             return response.failure().orElse(null);
         }
         checkOnTime(response.status(), response.body());
-        Throwable failure = response.respondTo(this);
-        OpenTunnel open = tunnel;
-        if (open != null) {
-            open.finish();
-        } else if (pushed) {
-            reply.end(Headers.EMPTY);
-        } else if (!reply.isEnded()) {
-            throw new IllegalStateException("a deferred reply returned without sending one");
-        }
-        return failure;
+        return new PushedExchange(this, reply).drive(response);
     }
 
-    private void deliver(Response response) throws IOException {
+    final void checkDeadline(Status status, Body content) {
+        checkOnTime(status, content);
+    }
+
+    final void deliver(Response response) throws IOException {
         checkReply(response.status(), response.body());
         reply.send(response, this::beginStreaming);
     }
 
     /** A handler may swallow the failure of its request's body, but must not tell the client that all went well. */
-    private void checkReply(Status status, Body content) throws BodyException {
+    final void checkReply(Status status, Body content) throws BodyException {
         try {
             BodyException broken = bodyFailure();
             if (broken == null) {
@@ -241,7 +231,7 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
             boolean ioEnded = reply.isDisconnected()
                     || reply.refusedContent()
                     || reply.isPreempted()
-                    || (tunnel != null && (disconnected || failure instanceof SocketTimeoutException));
+                    || (tunnel != null && (disconnected || isTimeout(failure)));
             if (ErrorReplies.isAbandoned(request, failure) || (ioEnded && isFromIo(failure))) {
                 return;
             }
@@ -266,6 +256,10 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
 
     private static boolean isFromIo(Throwable failure) {
         return failure instanceof IOException || failure.getCause() instanceof IOException;
+    }
+
+    private static boolean isTimeout(Throwable failure) {
+        return failure instanceof SocketTimeoutException || failure.getCause() instanceof SocketTimeoutException;
     }
 
     /** Whether the server's bounds apply. A listener on platform threads has to answer when they are all used up. */
@@ -326,7 +320,7 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
     }
 
     private void answerForHandler() {
-        if (reply.isWaitingForPeer() && !isComplete()) {
+        if ((tunnel != null || reply.isWaitingForPeer()) && !isComplete()) {
             reply.cut();
         } else {
             reply.preempt(() -> ErrorReplies.overdue(request()));
@@ -402,78 +396,39 @@ public abstract class ServerExchange extends Lifecycle implements Exchange {
         source.close();
     }
 
-    private void beginStreaming() {
+    final void beginStreaming() {
         streaming = true;
         if (disconnected) {
             cancellation().cancel(Reason.DISCONNECT);
         }
     }
 
-    @Override
-    public final void inform(Status status, Headers headers) throws IOException {
-        if (!status.isInformational() || status == Status.SWITCHING_PROTOCOLS) {
-            throw new IllegalArgumentException(status + " is not an interim reply");
-        }
-        checkOnTime(status, Body.empty());
-        if (started || !reply.inform(status, headers.block())) {
-            throw new IllegalStateException("a reply was started already");
-        }
-    }
-
-    @Override
-    public final void send(Response response) throws IOException {
-        checkOnTime(response.status(), response.body());
-        started = true;
-        deliver(response);
-    }
-
-    @Override
-    public final OutputStream start(Status status, Headers headers) throws IOException {
-        checkReply(status, Body.empty());
-        return startReply(status, headers);
-    }
-
     protected final OutputStream startReply(Status status, Headers headers) throws IOException {
-        OutputStream out = reply.start(status, headers.block(), Reply.NO_LENGTH);
-        started = true;
-        pushed = true;
-        beginStreaming();
-        return out;
+        return reply.start(status, headers.block(), Reply.NO_LENGTH);
     }
 
-    @Override
-    public final void end(Headers trailers) throws IOException {
+    protected final void end(Headers trailers) throws IOException {
         reply.end(trailers);
     }
 
-    @Override
-    public final Tunnel upgrade(String protocol, Headers headers) throws IOException {
-        if (started) {
-            throw new IllegalStateException("a reply was started already");
-        }
-        if (!request().offersUpgrade(protocol)) {
-            throw new UpgradeRequired(protocol);
-        }
-        checkOnTime(Status.SWITCHING_PROTOCOLS, Body.empty());
+    final Tunnel openTunnel(String protocol, Headers headers) throws IOException {
         markLongLived();
         OpenTunnel open = switchProtocols(protocol, headers);
         tunnel = open;
-        started = true;
         beginStreaming();
         return open;
     }
 
-    /** Under the monitor, so that it cannot reach the connection's next request. */
-    @Override
-    public final synchronized void abort() {
-        if (!isComplete() && !reply.isEnded()) {
-            reply.cut();
-        }
+    final @Nullable OpenTunnel tunnel() {
+        return tunnel;
     }
 
-    @Override
-    public final boolean isStarted() {
-        return started;
+    /** Under the monitor, so that it cannot reach the connection's next request. */
+    final synchronized void abort() {
+        // A tunnel can outlive its reply, which in HTTP/1.1 is only the 101.
+        if (!isComplete() && (tunnel != null || !reply.isEnded())) {
+            reply.cut();
+        }
     }
 
     @Override
