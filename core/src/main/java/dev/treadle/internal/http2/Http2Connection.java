@@ -209,6 +209,8 @@ public final class Http2Connection implements Connection.Protocol, OpenConnectio
         connection.outbox().flush(null);
         if (!connection.inbox().isExhausted()) {
             Linger.on(connection, service);
+        } else {
+            connection.announceClose();
         }
         return false;
     }

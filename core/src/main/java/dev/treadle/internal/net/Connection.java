@@ -145,6 +145,9 @@ public abstract sealed class Connection implements Selectable permits SocketConn
                 for (int end = early.limit(); early.position() < end; ) {
                     decrypt(records, early.limit(Math.min(end, early.position() + Loop.READ_BYTES)));
                 }
+                if (inbox.hasEnded() && records.isInRecord()) {
+                    close();
+                }
             } catch (IOException | RuntimeException _) {
                 close();
             } finally {
@@ -183,7 +186,9 @@ public abstract sealed class Connection implements Selectable permits SocketConn
         }
         try {
             int count = receive(scratch.clear().limit(room));
-            if (count < 0) {
+            if (count < 0 && tls != null && tls.isInRecord()) {
+                close(); // Bytes were lost, so a reader must not see an orderly end.
+            } else if (count < 0) {
                 ignore(SelectionKey.OP_READ);
                 endInput();
             } else if (count > 0 && tls != null) {

@@ -80,6 +80,11 @@ final class TlsRecords {
         return peerClosed;
     }
 
+    /** Whether an end of the input here would cut a record short. */
+    boolean isInRecord() {
+        return partial != null;
+    }
+
     /** Returns a buffer of the workspace, with the content of every record that is now whole before its position. */
     ByteBuffer decrypt(ByteBuffer arrived, Workspace workspace) throws IOException {
         ByteBuffer cipher = workspace.cipher.clear();
@@ -124,12 +129,7 @@ final class TlsRecords {
         ByteBuffer out = borrow();
         try {
             while (unsent == null && hasRemaining(parts)) {
-                out.clear();
-                do {
-                    if (engine.wrap(parts, out).bytesProduced() == 0) {
-                        throw new SSLException("the TLS session is closed");
-                    }
-                } while (!lean && out.remaining() >= RECORD_BYTES && hasRemaining(parts));
+                encrypt(parts, out.clear(), lean);
                 sent += connection.send(new ByteBuffer[] {out.flip()});
                 keep(out);
             }
@@ -137,6 +137,19 @@ final class TlsRecords {
         } finally {
             giveBack(out);
         }
+    }
+
+    private void encrypt(ByteBuffer[] parts, ByteBuffer out, boolean oneRecord) throws SSLException {
+        do {
+            SSLEngineResult result = engine.wrap(parts, out);
+            if (result.getStatus() == Status.BUFFER_OVERFLOW && out.position() > 0) {
+                return; // Once a peer has announced an oversized record, the JDK wants twice the room.
+            }
+            // A TLS 1.2 engine answers close_notify with its own, which must not follow part of a reply.
+            if (result.getStatus() != Status.OK || result.bytesProduced() == 0) {
+                throw new SSLException("the TLS session is closed");
+            }
+        } while (!oneRecord && out.remaining() >= RECORD_BYTES && hasRemaining(parts));
     }
 
     private static boolean hasRemaining(ByteBuffer[] parts) {
@@ -181,7 +194,11 @@ final class TlsRecords {
             }
             ByteBuffer out = borrow();
             try {
-                engine.wrap(NOTHING, out);
+                // One call makes one record, and close_notify can be queued behind a key update.
+                SSLEngineResult result;
+                do {
+                    result = engine.wrap(NOTHING, out);
+                } while (result.bytesProduced() > 0 && engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP);
                 keep(out.flip());
             } finally {
                 giveBack(out);

@@ -33,6 +33,8 @@ public record ProxyHeader(
     private static final int V2_FIXED_BYTES = 16;
     private static final int V2_LOCAL = 0x20;
     private static final int V2_PROXY = 0x21;
+    private static final int V2_LAST_FAMILY = 3;
+    private static final int V2_LAST_TRANSPORT = 2;
     private static final int V2_TCP4 = 0x11;
     private static final int V2_TCP6 = 0x21;
 
@@ -74,9 +76,13 @@ public record ProxyHeader(
 
     private static InetSocketAddress address(Matcher parts, int host, int port) {
         String literal = parts.group(host);
-        return new InetSocketAddress(
-                parts.group(1).equals("4") ? Inet4Address.ofLiteral(literal) : Inet6Address.ofLiteral(literal),
-                Integer.parseInt(parts.group(port)));
+        boolean four = parts.group(1).equals("4");
+        InetAddress address = four ? Inet4Address.ofLiteral(literal) : Inet6Address.ofLiteral(literal);
+        // The JDK also takes "10.1" and "010.0.0.1", which other readers of the line would take differently.
+        if (four && !address.getHostAddress().equals(literal)) {
+            throw new IllegalArgumentException(literal);
+        }
+        return new InetSocketAddress(address, Integer.parseInt(parts.group(port)));
     }
 
     /** Extensions that follow the addresses are skipped. */
@@ -84,10 +90,13 @@ public record ProxyHeader(
         ByteBuffer header =
                 ByteBuffer.wrap(in.array(), in.position(), in.remaining()).slice();
         int command = header.get(12);
-        int family = header.get(13);
+        int family = header.get(13) & 0xff;
         int length = header.getChar(14);
         if (command != V2_LOCAL && command != V2_PROXY) {
             throw new BadMessageException("a PROXY header has the unknown version and command " + (command & 0xff));
+        }
+        if (command == V2_PROXY && (family >> 4 > V2_LAST_FAMILY || (family & 15) > V2_LAST_TRANSPORT)) {
+            throw new BadMessageException("a PROXY header has the unknown family and transport " + family);
         }
         if (in.remaining() < V2_FIXED_BYTES + length) {
             return null;
