@@ -1,6 +1,12 @@
 package dev.treadle.server;
 
+import static dev.treadle.server.Waits.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.treadle.http.Handler;
+import dev.treadle.http.Request;
+import dev.treadle.http.Response;
+import dev.treadle.http.RouteOptions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.RandomAccessFile;
@@ -10,7 +16,10 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -31,6 +40,7 @@ abstract class Contract {
 
     Server server;
     private HttpClient client;
+    private final Set<HttpClient.Version> versions = ConcurrentHashMap.newKeySet();
 
     /** Starts the server that later calls go to. */
     final void serve(Handler handler) throws IOException {
@@ -39,7 +49,34 @@ abstract class Contract {
 
     /** {@code settings} comes from {@link Transport#server}. */
     final void serve(ServerBuilder settings, Handler handler) throws IOException {
-        server = servers.start(settings.handler(handler));
+        if (transport.version == HttpClient.Version.HTTP_1_1) {
+            server = servers.start(settings.handler(handler));
+            return;
+        }
+        // In cleartext this client reaches HTTP/2 only by an upgrade, which a request with a body does not get.
+        server = servers.start(settings.handler(new WarmingUp(handler)));
+        try {
+            get(WarmingUp.PATH);
+        } catch (InterruptedException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    /** Answers the request that opens the connection, outside the server's bounds and unseen by the test's handler. */
+    private record WarmingUp(Handler handler) implements Handler {
+        static final String PATH = "/warming-up";
+
+        @Override
+        public Response handle(Request request) throws Exception {
+            return request.path().equals(PATH) ? Response.text("") : handler.handle(request);
+        }
+
+        @Override
+        public RouteOptions options(Request request) {
+            return request.path().equals(PATH)
+                    ? RouteOptions.exempt().and(RouteOptions.noDeadline())
+                    : handler.options(request);
+        }
     }
 
     final HttpRequest.Builder to(String target) {
@@ -48,7 +85,14 @@ abstract class Contract {
 
     final <T> HttpResponse<T> send(HttpRequest.Builder request, HttpResponse.BodyHandler<T> body)
             throws IOException, InterruptedException {
-        return client.send(request.build(), body);
+        return client.send(request.build(), inVersion(body));
+    }
+
+    private <T> HttpResponse.BodyHandler<T> inVersion(HttpResponse.BodyHandler<T> body) {
+        return head -> {
+            versions.add(head.version());
+            return body.apply(head);
+        };
     }
 
     final HttpResponse<String> send(HttpRequest.Builder request) throws IOException, InterruptedException {
@@ -57,7 +101,7 @@ abstract class Contract {
 
     /** Cancelling the future abandons the request. */
     final Future<HttpResponse<String>> begin(HttpRequest.Builder request) {
-        return client.sendAsync(request.build(), BodyHandlers.ofString());
+        return client.sendAsync(request.build(), inVersion(BodyHandlers.ofString()));
     }
 
     final HttpResponse<String> get(String target) throws IOException, InterruptedException {
@@ -67,6 +111,13 @@ abstract class Contract {
     /** Returns as soon as the head has come. Closing the stream early abandons the request. */
     final InputStream open(String target) throws IOException, InterruptedException {
         return send(to(target), BodyHandlers.ofInputStream()).body();
+    }
+
+    /** After a stream was closed early. In HTTP/1.1 this client closes the socket only when it next wakes, 3 s later. */
+    final void hurryTheClose() {
+        if (transport.version == HttpClient.Version.HTTP_1_1) {
+            client.shutdownNow();
+        }
     }
 
     static byte[] bytes(int size) {
@@ -96,5 +147,10 @@ abstract class Contract {
     @AfterEach
     final void closeClient() {
         client.shutdownNow();
+        assertThat(versions).as("the versions of the replies").isSubsetOf(transport.version);
+        if (server != null) {
+            server.stop(Duration.ofSeconds(1));
+            eventually().untilAsserted(() -> assertThat(server.bufferedBytes()).isZero());
+        }
     }
 }

@@ -111,6 +111,7 @@ class LifecycleContractTest extends Contract {
             }
         })));
         open("/").close();
+        hurryTheClose();
         assertThat(onlyCompletion().failure()).isPresent();
     }
 
@@ -121,6 +122,7 @@ class LifecycleContractTest extends Contract {
         try (InputStream in = open("/")) {
             in.skipNBytes(100_000);
         }
+        hurryTheClose();
         Completion completion = onlyCompletion();
         assertThat(completion.failure()).isPresent();
         assertThat(completion.bodyBytes()).isBetween(100_000L, Files.size(file) - 1);
