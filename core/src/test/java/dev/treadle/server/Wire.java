@@ -29,8 +29,8 @@ final class Wire implements Closeable {
     private static final Pattern FIELD = Pattern.compile("([-!#$%&'*+.^_`|~\\w]+): ?([\\t -~\\x80-\\xff]*)");
 
     private final SocketChannel channel;
-    private final InputStream in;
-    private final OutputStream out;
+    private InputStream in;
+    private OutputStream out;
 
     record Reply(int status, Map<String, List<String>> headers, String body, Map<String, List<String>> trailers) {
         /** The one value of a header, or null. */
@@ -57,6 +57,20 @@ final class Wire implements Closeable {
         }
         in = new BufferedInputStream(tcp ? channel.socket().getInputStream() : Channels.newInputStream(channel));
         out = Channels.newOutputStream(channel);
+    }
+
+    InputStream input() {
+        return in;
+    }
+
+    OutputStream output() {
+        return out;
+    }
+
+    /** Goes on through a layer, such as TLS, that was built on {@link #input} and {@link #output}. */
+    void through(InputStream layerIn, OutputStream layerOut) {
+        in = layerIn;
+        out = layerOut;
     }
 
     /** Text in which a misplaced byte shows. */
