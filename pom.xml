@@ -21,6 +21,7 @@
     <module>core</module>
     <module>testing</module>
     <module>examples/demo</module>
+    <module>examples/protocols</module>
   </modules>
 
   <properties>
