@@ -8,5 +8,7 @@ module dev.treadle {
     exports dev.treadle.concurrent;
     exports dev.treadle.http;
     exports dev.treadle.server;
+    exports dev.treadle.sse;
     exports dev.treadle.tls;
+    exports dev.treadle.websocket;
 }

@@ -30,6 +30,8 @@ class ArchitectureTest {
             "dev.treadle.concurrent",
             "dev.treadle.tls",
             "dev.treadle.http",
+            "dev.treadle.sse",
+            "dev.treadle.websocket",
             "dev.treadle.internal.net",
             "dev.treadle.internal.exchange",
             "dev.treadle.internal.http2",

@@ -37,6 +37,16 @@ public interface Tunnel {
     /** Sets how long a read waits; zero is for ever. It starts as the server's {@code idleTimeout}. */
     void readTimeout(Duration timeout);
 
+    /**
+     * Says how much memory the protocol now holds for this tunnel, such as a message in assembly, so that it counts
+     * against the server's {@code maxBufferedBytes} until the next call or the tunnel's end. It does not wait.
+     *
+     * @return false, with the count unchanged, if there is no room for an increase
+     */
+    default boolean hold(long bytes) {
+        return true;
+    }
+
     /** Ends the tunnel at once, from any thread, with a reset. Reads and writes that are waiting fail. */
     void abort();
 

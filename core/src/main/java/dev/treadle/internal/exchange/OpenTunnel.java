@@ -7,6 +7,7 @@ import dev.treadle.internal.base.BulkInputStream;
 import dev.treadle.internal.base.BulkOutputStream;
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Settings;
+import dev.treadle.internal.net.ByteBudget;
 import dev.treadle.internal.net.Connection;
 import dev.treadle.internal.net.Intake;
 import java.io.IOException;
@@ -18,6 +19,7 @@ import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.Optional;
 import javax.net.ssl.SSLSession;
+import org.jspecify.annotations.Nullable;
 
 /** Blocking streams over an {@link Intake} and whatever a subclass writes to. After {@link #reclaim}, both are dead. */
 public abstract class OpenTunnel implements Tunnel {
@@ -28,11 +30,21 @@ public abstract class OpenTunnel implements Tunnel {
     private final Output output = new Output();
     private volatile long readTimeout;
 
+    // Guarded by this. Nothing can be held once the tunnel is reclaimed.
+    private @Nullable ByteBudget budget;
+    private long held;
+
     protected OpenTunnel(Connection connection, Intake intake, Cancellation cancellation, long readTimeout) {
         this.connection = connection;
         this.intake = intake;
         this.cancellation = cancellation;
         this.readTimeout = readTimeout;
+        this.budget = connection.settings().transit();
+    }
+
+    /** Chooses what {@link #hold} counts against, before the application has the tunnel. */
+    final synchronized void drawOn(ByteBudget shared) {
+        budget = shared;
     }
 
     // These three are called one at a time.
@@ -54,6 +66,21 @@ public abstract class OpenTunnel implements Tunnel {
         output.closed = true;
         input.close();
         input.awaitReader();
+        synchronized (this) {
+            hold(0);
+            budget = null;
+        }
+    }
+
+    @Override
+    public final synchronized boolean hold(long bytes) {
+        long more = Settings.between("the memory held", bytes, 0, Long.MAX_VALUE / 2) - held;
+        if (budget == null || (more > 0 && !budget.tryTake(more))) {
+            return more <= 0;
+        }
+        budget.give(Math.max(0, -more));
+        held = bytes;
+        return true;
     }
 
     @Override

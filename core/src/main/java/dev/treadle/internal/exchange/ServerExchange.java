@@ -414,6 +414,7 @@ public abstract class ServerExchange extends Lifecycle {
     final Tunnel openTunnel(String protocol, Headers headers) throws IOException {
         markLongLived();
         OpenTunnel open = switchProtocols(protocol, headers);
+        open.drawOn(service.bounds().bodies());
         tunnel = open;
         beginStreaming();
         return open;
