@@ -3,14 +3,19 @@ package dev.treadle.http;
 import dev.treadle.concurrent.Cancellation;
 import dev.treadle.concurrent.Execution;
 import dev.treadle.internal.base.Clock;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 
 /** See {@link Handler#async}. */
 record AsyncHandler(Handler.Async function) implements Handler {
+    /** How many requests wait for each stage. Cancelling one that others wait for would fail them too. */
+    private static final Map<CompletionStage<Response>, Integer> WAITERS = new ConcurrentHashMap<>();
+
     @Override
     public RouteOptions options(Request request) {
         return RouteOptions.RETURNS_STAGE;
@@ -22,7 +27,14 @@ record AsyncHandler(Handler.Async function) implements Handler {
         Execution execution = exchange == null ? null : exchange.execution();
         CompletionStage<Response> stage =
                 execution == null ? function.handle(request) : execution.call(() -> function.handle(request));
-        return await(Objects.requireNonNull(stage, "an async handler returned null"));
+        WAITERS.merge(Objects.requireNonNull(stage, "an async handler returned null"), 1, Integer::sum);
+        try {
+            return await(stage);
+        } finally {
+            if (WAITERS.merge(stage, -1, (count, change) -> count + change == 0 ? null : count + change) == null) {
+                cancel(stage);
+            }
+        }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Neither callback can fail.
@@ -40,7 +52,6 @@ record AsyncHandler(Handler.Async function) implements Handler {
         Cancellation signal = Cancellation.current();
         while (!outcome.isDone()) {
             if ((signal.isCancelled() || thread.isInterrupted()) && outcome.cancel(false)) {
-                cancelIfUnshared(stage);
                 signal.throwIfCancelled();
                 Thread.interrupted();
                 throw new InterruptedException();
@@ -58,10 +69,9 @@ record AsyncHandler(Handler.Async function) implements Handler {
         };
     }
 
-    /** Cancelling a future that other requests wait for would fail them too. */
-    private static void cancelIfUnshared(CompletionStage<Response> stage) {
+    private static void cancel(CompletionStage<Response> stage) {
         try {
-            if (stage instanceof CompletableFuture<?> future && future.getNumberOfDependents() <= 1) {
+            if (stage instanceof CompletableFuture<?> future && !future.isDone()) {
                 future.cancel(true);
             }
         } catch (UnsupportedOperationException _) {

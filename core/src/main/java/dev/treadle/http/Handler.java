@@ -29,7 +29,7 @@ public interface Handler {
     /**
      * A handler for reactive code. Only the function runs on the route's pool or executor; the filters and the wait stay
      * on the request's virtual thread, so they see the real reply and hold no other thread. If the request is cancelled,
-     * so is a {@code CompletableFuture} that nothing else depends on yet: return a {@code copy()} of one that is cached.
+     * so is a {@code CompletableFuture} that no other request waits for yet: return a {@code copy()} of one that is cached.
      */
     static Handler async(Async function) {
         return new AsyncHandler(Objects.requireNonNull(function));

@@ -6,7 +6,6 @@ import static dev.treadle.server.Waits.stalled;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.treadle.http.Body;
 import dev.treadle.http.Handler;
@@ -282,7 +281,7 @@ final class ReactiveTest {
 
     @Test
     void aDisconnectCancelsTheWorkBehindAStage() throws Exception {
-        assumeTrue(library != Library.MUTINY, "Mutiny's future has a dependent of its own, so it passes for shared");
+
         servers.connect(Handler.async(_ -> library.never(cancelled::countDown)))
                 .request("GET /")
                 .close();
