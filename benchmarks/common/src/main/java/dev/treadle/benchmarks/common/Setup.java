@@ -16,8 +16,10 @@ public enum Setup {
     DEADLINE,
     POOL;
 
-    public static final String KEY_STORE = "localhost.p12";
+    public static final String KEY_STORE = "server.p12";
     public static final String KEY_STORE_PASSWORD = "benchmark";
+    public static final String KEY_ALIAS = "localhost";
+    public static final String CIPHER = "TLS_AES_128_GCM_SHA256";
     public static final int FILE_BYTES = 1024 * 1024;
     /** The size of each write of {@code /stream}, whose reply is as long as that of {@code /file}. */
     public static final int WRITE_BYTES = 8 * 1024;

@@ -84,6 +84,7 @@ final class Child implements AutoCloseable {
 
     /** SIGKILL, since a suspended process would not act on SIGTERM. */
     private static void end(Process process) {
+        process.descendants().forEach(ProcessHandle::destroyForcibly);
         process.destroyForcibly().onExit().join();
     }
 }

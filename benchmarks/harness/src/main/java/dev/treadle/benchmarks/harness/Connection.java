@@ -2,6 +2,7 @@ package dev.treadle.benchmarks.harness;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.treadle.benchmarks.common.Setup;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.EOFException;
@@ -13,6 +14,7 @@ import java.net.Socket;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import javax.net.ssl.SSLSocket;
 
 /** One HTTP/1.1 connection to a server on loopback, which checks every reply. */
 final class Connection implements Closeable {
@@ -49,6 +51,11 @@ final class Connection implements Closeable {
         InputStream in = new BufferedInputStream(socket.getInputStream());
         String status = line(in);
         call.expect(status.startsWith("HTTP/1.1 200"), "the status line " + status);
+        if (socket instanceof SSLSocket tls) {
+            // Like wrk, this client would rather have AES-256, so the choice is shown to be the server's.
+            String cipher = tls.getSession().getCipherSuite();
+            call.expect(cipher.equals(Setup.CIPHER), "the cipher " + cipher);
+        }
         Map<String, String> headers = headers(in);
         String expected = call.reply().get();
         boolean chunked = "chunked".equals(headers.get("transfer-encoding"));

@@ -25,6 +25,8 @@ final class Fixtures {
             Child.outputOf(List.of(
                     Locations.jdkTool("keytool"),
                     "-genkeypair",
+                    "-alias",
+                    Setup.KEY_ALIAS,
                     "-keyalg",
                     "EC",
                     "-groupname",

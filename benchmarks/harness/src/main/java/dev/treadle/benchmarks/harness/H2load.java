@@ -1,5 +1,6 @@
 package dev.treadle.benchmarks.harness;
 
+import dev.treadle.benchmarks.common.Setup;
 import dev.treadle.benchmarks.common.Work;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -10,7 +11,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A load made by h2load. It also serves for HTTP/1.1 over TLS, where wrk would resume sessions and pick the cipher. */
+/** A load made by h2load. It also serves for new TLS connections, where wrk would resume sessions. */
 record H2load(Wire wire, int connections, int streams, Call call, Shape shape) implements Load {
     enum Wire {
         H2C("http", "h2c"),
@@ -34,7 +35,7 @@ record H2load(Wire wire, int connections, int streams, Call call, Shape shape) i
         CLOSE
     }
 
-    private static final String CIPHER = "TLS_AES_128_GCM_SHA256";
+    private static final int HANDSHAKES_PER_SECOND = 1000;
     private static final int PATHS = 4000;
     private static final Pattern SUMMARY = Pattern.compile(
             "(?s)finished in \\S+ (?<rate>[\\d.]+) req/s.* (?<succeeded>\\d+) succeeded, (?<failed>\\d+) failed, "
@@ -60,9 +61,12 @@ record H2load(Wire wire, int connections, int streams, Call call, Shape shape) i
     @Override
     public List<String> command(Options options, int port, int seconds) throws IOException {
         List<String> command = new ArrayList<>(options.onLoadCores());
-        command.addAll(List.of("h2load", "-c" + connections, "-m" + streams, "-D" + seconds));
+        // h2load never ends if its time runs out during a handshake, so a load of handshakes is given a count.
+        String length = shape == Shape.CLOSE ? "-n" + seconds * HANDSHAKES_PER_SECOND : "-D" + seconds;
+        command.addAll(List.of("timeout", "--foreground", Integer.toString(20 + 5 * seconds)));
+        command.addAll(List.of("h2load", "-c" + connections, "-m" + streams, length));
         if (wire != Wire.H2C) {
-            command.addAll(List.of("--npn-list=" + wire.protocol, "--tls13-ciphers=" + CIPHER, "--groups=X25519"));
+            command.add("--npn-list=" + wire.protocol);
         }
         command.addAll(
                 switch (shape) {
@@ -82,7 +86,7 @@ record H2load(Wire wire, int connections, int streams, Call call, Shape shape) i
     public Summary summary(String output) throws IOException {
         Matcher figures = SUMMARY.matcher(output);
         boolean agreed = output.contains("Application protocol: " + wire.protocol + "\n")
-                && (wire == Wire.H2C || output.contains("Cipher: " + CIPHER));
+                && (wire == Wire.H2C || output.contains("Cipher: " + Setup.CIPHER));
         if (!agreed || !figures.find()) {
             throw new IOException("h2load printed no summary for " + wire + ": " + output.strip());
         }

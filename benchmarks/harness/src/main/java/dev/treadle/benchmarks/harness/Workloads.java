@@ -148,13 +148,13 @@ final class Workloads {
             general(
                             "tls",
                             "hello over HTTP/1.1 and TLS, 256 connections",
-                            new H2load(Wire.HTTP1_TLS, 256, 1, Call.HELLO),
+                            Wrk.of(256, Call.HELLO).overTls(),
                             SHORT)
                     .with(Setup.TLS),
             general(
                             "tls-1m",
                             "a reply of 1 MiB over TLS, 16 connections",
-                            new H2load(Wire.HTTP1_TLS, 16, 1, Call.bytes(MIB)),
+                            Wrk.of(16, Call.bytes(MIB)).overTls(),
                             SHORT)
                     .with(Setup.TLS),
             general(

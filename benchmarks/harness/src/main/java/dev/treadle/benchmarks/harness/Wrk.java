@@ -7,7 +7,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A load made by wrk. The shape names a function of {@code requests.lua} and its argument. */
-record Wrk(int connections, Call call, List<String> shape) implements Load {
+record Wrk(String scheme, int connections, Call call, List<String> shape) implements Load {
     private static final Pattern SUMMARY = Pattern.compile("summary (\\d+) (\\d+) (\\d+) (\\d+) (\\d+)");
 
     /** Repeats the call as it is. */
@@ -18,7 +18,11 @@ record Wrk(int connections, Call call, List<String> shape) implements Load {
     }
 
     static Wrk shaped(int connections, Call call, String... shape) {
-        return new Wrk(connections, call, List.of(shape));
+        return new Wrk("http", connections, call, List.of(shape));
+    }
+
+    Wrk overTls() {
+        return new Wrk("https", connections, call, shape);
     }
 
     @Override
@@ -51,7 +55,7 @@ record Wrk(int connections, Call call, List<String> shape) implements Load {
         command.addAll(List.of("wrk", "-t1", "-c" + connections, "-d" + seconds + "s", "--timeout", "10s"));
         command.addAll(List.of(
                 "-s", Locations.BENCHMARKS.resolve("harness/requests.lua").toString()));
-        command.addAll(List.of("http://" + Connection.HOST + ":" + port + call.path(), "--"));
+        command.addAll(List.of(scheme + "://" + Connection.HOST + ":" + port + call.path(), "--"));
         command.addAll(shape);
         return command;
     }

@@ -33,9 +33,9 @@ final class Setups {
             Keys keys = Keys.builder()
                     .keystore(store -> store.keystore(Resource.create(Setup.keyStore(args)))
                             .passphrase(Setup.KEY_STORE_PASSWORD)
-                            .keyAlias("mykey"))
+                            .keyAlias(Setup.KEY_ALIAS))
                     .build();
-            server.tls(tls -> tls.privateKey(keys).privateKeyCertChain(keys));
+            server.tls(tls -> tls.privateKey(keys).privateKeyCertChain(keys).addEnabledCipherSuite(Setup.CIPHER));
         }
     }
 

@@ -19,6 +19,7 @@ final class Setups {
             case TLS ->
                 options.setSsl(true)
                         .setUseAlpn(true)
+                        .addEnabledCipherSuite(Setup.CIPHER)
                         .setSslEngineOptions(new JdkSSLEngineOptions())
                         .setKeyCertOptions(new PfxOptions()
                                 .setPath(Setup.keyStore(args).toString())
