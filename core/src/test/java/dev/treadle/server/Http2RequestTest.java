@@ -194,7 +194,9 @@ class Http2RequestTest {
     @Test
     void theRestOfADeclaredBodyIsSkippedAfterAnEarlySuccess() throws Exception {
         Peer peer = peers.connect(plain());
-        Call call = peer.post("/hello", "content-length: 500000").await().send(new byte[500_000], true);
+        Call call = peer.post("/hello", "content-length: 500000").await();
+        assertThat(call.sendWindow).as("window by the end of the reply").isEqualTo(500_000);
+        call.send(new byte[500_000], true);
         peer.assertAlive();
         assertThat(call.reset).isNull();
     }

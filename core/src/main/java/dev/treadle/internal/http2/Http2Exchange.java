@@ -45,20 +45,10 @@ final class Http2Exchange extends ServerExchange {
         Body requestBody = body == null ? Body.empty() : Body.incoming(body);
         run(Request.received(head.method(), head.target(), head.path(), head.headers(), requestBody, this));
         StreamInput input = stream.input;
-        if (body != null && input != null && !input.isWhole() && !body.awaitsInvitation() && isWorthFinishing()) {
+        if (input != null && reply.admittedRest()) {
             outlast(() ->
                     input.skip(Clock.plus(Clock.exact(), service().settings().discardTimeout())));
         }
-    }
-
-    /**
-     * RFC 9113 §8.1 allows a reset after a whole reply, but curl 7.88 hangs on one that follows a 2xx. A body of no
-     * declared length may be a call that stays open, and is reset at once.
-     */
-    private boolean isWorthFinishing() {
-        return reply.isSuccess()
-                && head.bodyLength() > 0
-                && head.bodyLength() <= service().settings().maxDiscardBytes();
     }
 
     /** To an extended CONNECT, any 2xx says that the tunnel is open. */

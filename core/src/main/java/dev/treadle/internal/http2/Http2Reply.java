@@ -9,6 +9,7 @@ import dev.treadle.internal.codec.http2.ErrorCode;
 import dev.treadle.internal.codec.http2.HpackEncoder;
 import dev.treadle.internal.exchange.Refusals;
 import dev.treadle.internal.exchange.Reply;
+import dev.treadle.internal.exchange.RequestBody;
 import dev.treadle.internal.net.Pace;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
@@ -25,6 +26,7 @@ final class Http2Reply extends Reply {
 
     private @Nullable Pace pace;
     private boolean success;
+    private boolean admittedRest;
 
     private record Head(Status status, HeaderBlock fields, long declared) implements Message.Head {
         @Override
@@ -56,7 +58,9 @@ final class Http2Reply extends Reply {
             // Browsers and curl take this as the cue to ask again over HTTP/1.1.
             stream.session.sender.reset(stream, ErrorCode.HTTP_1_1_REQUIRED);
         } else if (code.code() < 400 || !signal().isCancelled()) {
-            send(whole(code, fields, declared, content));
+            Message whole = whole(code, fields, declared, content);
+            admitRest();
+            send(whole);
         } else if (!stream.session.sender.sendAtOnce(stream, whole(code, fields, declared, content))) {
             // A refusal may not wait for window, and its status alone says more than a reset would.
             send(whole(code, fields, content.length == 0 ? declared : 0, NOTHING));
@@ -86,9 +90,22 @@ final class Http2Reply extends Reply {
         return new Head(code, fields, declared);
     }
 
-    /** Whether a whole 2xx has left. */
-    boolean isSuccess() {
-        return success && isEnded();
+    /**
+     * Comes before the end. RFC 9113 §8.1 allows a reset after a whole reply, but curl 7.88 reads no frame after a 2xx,
+     * and hangs unless it has window for all of its body by then. A body of no declared length may never end.
+     */
+    private void admitRest() {
+        RequestBody body = requestBody();
+        StreamInput input = stream.input;
+        if (success && body != null && input != null && body.length() > 0 && !body.awaitsInvitation()) {
+            admittedRest = body.length() <= stream.session.service.settings().maxDiscardBytes()
+                    && input.widenTo(body.length());
+        }
+    }
+
+    /** Whether the reply has ended, and has let the client go on sending a body that is still to be skipped. */
+    boolean admittedRest() {
+        return admittedRest && isEnded();
     }
 
     @Override
@@ -102,6 +119,7 @@ final class Http2Reply extends Reply {
 
     @Override
     protected void writeEnd(byte[] bytes, int count, HeaderBlock trailers) throws IOException {
+        admitRest();
         send(new Message(takeHead(), bytes, 0, count, trailers));
     }
 

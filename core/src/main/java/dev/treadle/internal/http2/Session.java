@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * So a stream that nobody reads holds up no other.
  */
 abstract class Session<S extends Stream> implements FrameReader.Listener {
-    private static final int CONNECTION_WINDOW = 16 * 1024 * 1024;
+    private static final int CONNECTION_WINDOW = 32 * 1024 * 1024;
 
     final Connection connection;
     final Sender sender;

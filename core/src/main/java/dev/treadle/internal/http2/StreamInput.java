@@ -186,8 +186,21 @@ final class StreamInput implements Intake {
         }
     }
 
-    /** Whether the peer has sent all of the content. */
-    synchronized boolean isWhole() {
+    /** Lets the peer send this much, whatever is consumed. Returns false if no more content is wanted or to come. */
+    boolean widenTo(long size) {
+        int increment;
+        synchronized (this) {
+            if (trailers != null || dropping) {
+                return false;
+            }
+            increment = Math.clamp(size - windowLeft, 0, Integer.MAX_VALUE / 2);
+            windowLeft += increment;
+        }
+        grant(increment);
+        return true;
+    }
+
+    private synchronized boolean isWhole() {
         return trailers != null;
     }
 
