@@ -165,6 +165,7 @@ class TlsConnectionTest {
         connect(Servers.plain()).assertReusable();
 
         assertThatIOException().isThrownBy(peer::handshake).isNotInstanceOf(SocketTimeoutException.class);
+        servers.log.awaitLine("renegotiation is not supported");
     }
 
     @Test

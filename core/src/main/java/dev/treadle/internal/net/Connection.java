@@ -1,12 +1,16 @@
 package dev.treadle.internal.net;
 
+import dev.treadle.internal.base.Log;
+import dev.treadle.internal.base.Threads;
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.WritableByteChannel;
 import java.util.Objects;
 import java.util.Optional;
+import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
@@ -205,11 +209,23 @@ public abstract sealed class Connection implements Selectable permits SocketConn
     }
 
     private void decrypt(TlsRecords records, ByteBuffer arrived) throws IOException {
-        deliver(records.decrypt(arrived, loop.tlsWorkspace()));
+        try {
+            deliver(records.decrypt(arrived, loop.tlsWorkspace()));
+        } catch (SSLException e) {
+            logClose("tls", "TLS failed: " + Log.quote(String.valueOf(e.getMessage())));
+            throw e;
+        }
         if (records.peerClosed()) {
             ignore(SelectionKey.OP_READ);
             endInput();
         }
+    }
+
+    /** On a thread of its own: the caller may be the loop or the clock's thread, and a log handler can block. */
+    final void logClose(String kind, String reason) {
+        String line = "closed " + remoteAddress + ": " + reason;
+        Threads.virtual("treadle-log", () -> Engine.LOG.repeated(Level.INFO, kind, line, null))
+                .start();
     }
 
     private void deliver(ByteBuffer filled) {

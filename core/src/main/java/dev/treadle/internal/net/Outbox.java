@@ -6,10 +6,8 @@ import dev.treadle.concurrent.CancelledException;
 import dev.treadle.internal.base.ByteBuilder;
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.FileRegion;
-import dev.treadle.internal.base.Threads;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.lang.System.Logger.Level;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
@@ -269,10 +267,7 @@ public final class Outbox {
             stallDeadline = Clock.plus(now, timeout);
         } else if (now >= stallDeadline) {
             String message = "the peer read nothing for " + Clock.describe(timeout) + " (writeTimeout)";
-            // This may be the loop or the clock's thread, and a log handler can block.
-            String line = "closed " + connection.remoteAddress() + ": " + message;
-            Threads.virtual("treadle-log", () -> Engine.LOG.repeated(Level.INFO, "write", line, null))
-                    .start();
+            connection.logClose("write", message);
             throw fail(new SocketTimeoutException(message));
         }
         connection.watch(SelectionKey.OP_WRITE);
