@@ -33,7 +33,7 @@ public final class ServerBuilder {
     private @Nullable Handler handler;
     private final List<Listener> listeners = new ArrayList<>();
 
-    /** What was asked of the listener that {@link #host} and {@link #port} describe. */
+    /** What was asked of the first listener. */
     private final List<UnaryOperator<Listener>> changesToFirst = new ArrayList<>();
 
     private boolean http2 = true;
@@ -78,20 +78,20 @@ public final class ServerBuilder {
         return this;
     }
 
-    /** Makes the listener on {@link #port} speak only TLS. */
+    /** Makes the first listener speak only TLS: the one on {@link #port}, or without that the first one added. */
     public ServerBuilder tls(Tls tls) {
         Objects.requireNonNull(tls);
         changesToFirst.add(listener -> listener.withTls(tls));
         return this;
     }
 
-    /** Makes the listener on {@link #port} expect a PROXY header: see {@link Listener#withProxyProtocol}. */
+    /** Makes the first listener expect a PROXY header: see {@link Listener#withProxyProtocol}. */
     public ServerBuilder proxyProtocol() {
         changesToFirst.add(Listener::withProxyProtocol);
         return this;
     }
 
-    /** Serves one more protocol beside HTTP on {@link #port}. */
+    /** Serves one more protocol beside HTTP on the first listener. */
     public ServerBuilder protocol(Protocol protocol) {
         Objects.requireNonNull(protocol);
         changesToFirst.add(listener -> listener.withProtocol(protocol));
@@ -116,7 +116,7 @@ public final class ServerBuilder {
         return this;
     }
 
-    /** Adds a listener. If nothing is set for the one on {@link #port}, the added ones are the only ones. */
+    /** Adds a listener. If neither {@link #host} nor {@link #port} is set, the added ones are the only ones. */
     public ServerBuilder listener(Listener listener) {
         listeners.add(Objects.requireNonNull(listener));
         return this;
@@ -293,12 +293,11 @@ public final class ServerBuilder {
      */
     public Server start() throws IOException {
         List<Listener> all = new ArrayList<>(listeners);
-        if (host != null || port != null || !changesToFirst.isEmpty() || all.isEmpty()) {
-            Listener first = Listener.tcp(host == null ? "127.0.0.1" : host, port == null ? 8080 : port);
-            for (UnaryOperator<Listener> change : changesToFirst) {
-                first = change.apply(first);
-            }
-            all.addFirst(first);
+        if (host != null || port != null || all.isEmpty()) {
+            all.addFirst(Listener.tcp(host == null ? "127.0.0.1" : host, port == null ? 8080 : port));
+        }
+        for (UnaryOperator<Listener> change : changesToFirst) {
+            all.set(0, change.apply(all.getFirst()));
         }
         OpenConnections connections = new OpenConnections();
         Bounds bounds = bounds();

@@ -12,6 +12,7 @@ import dev.treadle.http.Response;
 import dev.treadle.http.Router;
 import dev.treadle.http.Status;
 import dev.treadle.server.LocalConnection;
+import dev.treadle.server.Protocol;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.time.Duration;
@@ -56,6 +57,19 @@ final class InMemoryServerTest {
         assertThat(response.header("Content-Length")).contains("9");
         assertThat(response.header("Date")).isPresent();
         assertThat(server.server().addresses()).isEmpty();
+    }
+
+    @Test
+    void aSettingOfTheListenerAppliesInMemory() throws IOException {
+        Protocol echo = Protocol.startingWith(
+                new byte[] {7}, tunnel -> tunnel.output().write(tunnel.input().read()));
+        try (InMemoryServer other = InMemoryServer.start(_ -> Response.text(""), builder -> builder.protocol(echo));
+                LocalConnection connection = other.connect()) {
+            connection.output().write(7);
+
+            assertThat(connection.input().readAllBytes()).containsExactly(7);
+            assertThat(other.server().addresses()).isEmpty();
+        }
     }
 
     @Test
