@@ -215,6 +215,16 @@ class Http2RequestTest {
     }
 
     @Test
+    void aClientMayCutItsUploadShortAfterAnError() throws Exception {
+        Peer peer = peers.connect(plain());
+        Call call = peer.post("/missing", "content-length: 100");
+        assertThat(call.status()).isEqualTo(404);
+        call.send("", true);
+        peer.assertAlive();
+        assertThat(call.reset).isIn(null, ErrorCode.NO_ERROR);
+    }
+
+    @Test
     void lateFramesOnManyResetStreamsAreIgnored() throws Exception {
         Peer peer = peers.connect(plain());
         Call first = peer.post("/hello");

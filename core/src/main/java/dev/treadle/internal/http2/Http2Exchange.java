@@ -6,21 +6,16 @@ import dev.treadle.http.HttpException;
 import dev.treadle.http.Request;
 import dev.treadle.http.Status;
 import dev.treadle.http.Version;
-import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.codec.http1.RequestHead;
 import dev.treadle.internal.exchange.OpenTunnel;
 import dev.treadle.internal.exchange.RequestBody;
 import dev.treadle.internal.exchange.ServerExchange;
-import dev.treadle.internal.net.ByteBudget;
 import dev.treadle.internal.net.Intake;
 import java.io.IOException;
 import java.io.OutputStream;
 
 /** One request and its reply on a stream. */
 final class Http2Exchange extends ServerExchange {
-    /** About what a parked thread and its exchange hold, beside the head. */
-    private static final int RESTING_BYTES = 4096;
-
     private final ServerStream stream;
     private final RequestHead head;
     private final Http2Reply reply;
@@ -44,11 +39,7 @@ final class Http2Exchange extends ServerExchange {
         RequestBody body = content == null ? null : receiveBody(head, content);
         Body requestBody = body == null ? Body.empty() : Body.incoming(body);
         run(Request.received(head.method(), head.target(), head.path(), head.headers(), requestBody, this));
-        StreamInput input = stream.input;
-        if (input != null && reply.admittedRest()) {
-            outlast(() ->
-                    input.skip(Clock.plus(Clock.exact(), service().settings().discardTimeout())));
-        }
+        stream.awaitRest(reply);
     }
 
     /** To an extended CONNECT, any 2xx says that the tunnel is open. */
@@ -98,23 +89,7 @@ final class Http2Exchange extends ServerExchange {
     @Override
     protected void restAfterRefusal() {
         stream.release();
-        outlast(super::restAfterRefusal);
-    }
-
-    /**
-     * Keeps the stream for a wait that can be left out. The request has no permit by now, and one connection can have a
-     * thousand such, so the budget counts them.
-     */
-    private void outlast(Runnable wait) {
-        ByteBudget budget = connection().settings().transit();
-        int size = RESTING_BYTES + head.headers().array().length + head.target().length();
-        if (budget.used() < budget.capacity() / 4 && budget.tryTake(size)) {
-            try {
-                wait.run();
-            } finally {
-                budget.give(size);
-            }
-        }
+        stream.outlast(super::restAfterRefusal);
     }
 
     @Override

@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 final class Http2Reply extends Reply {
     private static final byte[] NOTHING = {};
 
+    /** curl 7.88 ends its upload when it reads an error, but loses that reply if a reset comes with it. */
+    private static final long ERROR_PATIENCE_NANOS = 250_000_000;
+
     private final ServerStream stream;
 
     /** A head that waits to leave with the first content. */
@@ -103,9 +106,13 @@ final class Http2Reply extends Reply {
         }
     }
 
-    /** Whether the reply has ended, and has let the client go on sending a body that is still to be skipped. */
-    boolean admittedRest() {
-        return admittedRest && isEnded();
+    /** How long the client has, after this reply, to end its side of the stream before that is reset. */
+    long patience() {
+        if (!isEnded()) {
+            return 0;
+        }
+        long timeout = stream.session.service.settings().discardTimeout();
+        return admittedRest ? timeout : success ? 0 : Math.min(timeout, ERROR_PATIENCE_NANOS);
     }
 
     @Override

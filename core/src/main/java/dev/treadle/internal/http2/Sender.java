@@ -209,11 +209,15 @@ final class Sender {
         }
     }
 
-    /** Notes that the peer has ended its side of a stream. */
-    void receivedAll(Stream stream) {
+    /**
+     * Notes that the peer has ended its side of a stream, and returns whether that is now closed. If the content is not
+     * whole and this side is still sending, the stream stays open for the caller to reset.
+     */
+    boolean receivedAll(Stream stream, boolean whole) {
         synchronized (outbox) {
             open -= stream.sentAll && !stream.isClosed() ? 1 : 0;
-            stream.receivedAll = true;
+            stream.receivedAll = whole || stream.sentAll;
+            return stream.isClosed();
         }
     }
 

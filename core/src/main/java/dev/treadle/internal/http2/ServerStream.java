@@ -1,6 +1,7 @@
 package dev.treadle.internal.http2;
 
 import dev.treadle.http.Status;
+import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Log;
 import dev.treadle.internal.codec.http1.RequestHead;
 import dev.treadle.internal.exchange.Refusals;
@@ -15,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 final class ServerStream extends Stream implements Runnable {
     private static final Log LOG = new Log("dev.treadle.server");
 
+    /** About what a parked thread and its exchange hold, beside the head. */
+    private static final int PARKED_BYTES = 4096;
+
     final ServerSession session;
 
     // One of the two is set before the stream is shared.
@@ -22,6 +26,8 @@ final class ServerStream extends Stream implements Runnable {
     Http2Exchange exchange;
 
     private @Nullable Refusal refusal;
+
+    private int headBytes;
 
     /** What a large head holds of the budget. */
     private @Nullable AtomicInteger charged;
@@ -51,6 +57,7 @@ final class ServerStream extends Stream implements Runnable {
             return refusing(session, id, head.method(), Status.SERVICE_UNAVAILABLE, detail, endStream);
         }
         ServerStream stream = new ServerStream(session, id, head.bodyLength(), endStream);
+        stream.headBytes = size;
         stream.charged = large ? new AtomicInteger(size) : null;
         stream.exchange = Http2Exchange.of(stream, head, extendedConnect);
         return stream;
@@ -87,7 +94,35 @@ final class ServerStream extends Stream implements Runnable {
 
     private void refuse(Refusal reason) throws IOException {
         Refusals.log(session.connection.remoteAddress(), reason.status, reason.detail);
-        new Http2Reply(this, reason.method).send(Refusals.reply(reason.status, reason.detail), _ -> {});
+        Http2Reply reply = new Http2Reply(this, reason.method);
+        reply.send(Refusals.reply(reason.status, reason.detail), _ -> {});
+        awaitRest(reply);
+    }
+
+    /** Drops what is still coming of a request that has been answered, for as long as its reply allows. */
+    void awaitRest(Http2Reply reply) {
+        StreamInput rest = input;
+        long patience = rest == null || rest.isOver() ? 0 : reply.patience();
+        if (rest != null && patience > 0) {
+            release();
+            outlast(() -> rest.awaitEnd(Clock.plus(Clock.exact(), patience)));
+        }
+    }
+
+    /**
+     * Keeps the slot for a wait that can be left out. The request has no permit by now, and one connection can have a
+     * thousand such, so the budget counts them.
+     */
+    void outlast(Runnable wait) {
+        ByteBudget budget = budget(session);
+        int size = PARKED_BYTES + headBytes;
+        if (budget.used() < budget.capacity() / 4 && budget.tryTake(size)) {
+            try {
+                wait.run();
+            } finally {
+                budget.give(size);
+            }
+        }
     }
 
     /** Gives up the slot. It can be called twice. */

@@ -126,11 +126,13 @@ abstract class Session<S extends Stream> implements FrameReader.Listener {
     }
 
     private void endInput(S stream, StreamInput input, HeaderBlock trailers) throws Http2Exception {
-        if (input.expected > 0) {
-            streamError(stream.id, ErrorCode.PROTOCOL_ERROR, "the content is shorter than its Content-Length");
-        } else {
-            sender.receivedAll(stream);
+        boolean closed = sender.receivedAll(stream, input.expected <= 0);
+        if (input.expected <= 0) {
             input.end(trailers);
+        } else if (closed) {
+            input.cutShort(); // A client may give up an upload that has been answered.
+        } else {
+            streamError(stream.id, ErrorCode.PROTOCOL_ERROR, "the content is shorter than its Content-Length");
         }
     }
 

@@ -200,25 +200,18 @@ final class StreamInput implements Intake {
         return true;
     }
 
-    private synchronized boolean isWhole() {
-        return trailers != null;
+    /** Whether nothing more will come. */
+    synchronized boolean isOver() {
+        return trailers != null || cutShort;
     }
 
-    /** Consumes the rest of the content, until it ends or fails or the deadline passes. */
-    void skip(long deadline) {
-        byte[] scratch = new byte[MIN_CHUNK_BYTES];
-        Cancellation never = new Cancellation();
-        try {
-            while (!isWhole()
-                    && Clock.exact() < deadline
-                    && !Thread.currentThread().isInterrupted()) {
-                if (take(scratch, 0, scratch.length) == 0) {
-                    await(deadline, never, () -> false);
-                }
-            }
-        } catch (IOException | LimitExceededException _) {
-            // The stream is closed, or is about to be.
+    /** Waits until nothing more will come, or until a deadline. */
+    void awaitEnd(long deadline) {
+        reader = Thread.currentThread();
+        while (!isOver() && Clock.exact() < deadline && !Thread.currentThread().isInterrupted()) {
+            LockSupport.parkNanos(Inbox.WAITING_FOR, deadline - Clock.exact());
         }
+        reader = null;
     }
 
     @Override
