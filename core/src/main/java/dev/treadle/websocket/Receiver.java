@@ -67,11 +67,13 @@ final class Receiver {
         lockForReading();
         try {
             everReceived = true;
+            if (full) {
+                full = false;
+            }
             while (true) {
                 Message message = ahead.poll();
                 if (message != null) {
                     aheadBytes -= message.size() + MESSAGE_OVERHEAD;
-                    full = false;
                 } else if (answer != null) {
                     conclude(answer);
                     return null;
