@@ -89,6 +89,11 @@ final class Wire implements Closeable {
         return this;
     }
 
+    Wire send(byte[] bytes) throws IOException {
+        out.write(bytes);
+        return this;
+    }
+
     /** The text of an HTTP/1.1 head, from a method and a target such as {@code GET /}. */
     static String head(String methodAndTarget, String... fields) {
         StringBuilder head = new StringBuilder(methodAndTarget).append(" HTTP/1.1|Host: test|");
