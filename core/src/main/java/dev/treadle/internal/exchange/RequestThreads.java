@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 public final class RequestThreads {
     private static final String NAME = "treadle-request";
 
-    /** How many requests a listener on platform threads serves at once. Each connection can queue one more. */
+    /** How many requests a listener on platform threads serves at once. The rest queue, as many as are open. */
     private static final int PLATFORM_THREADS = 32;
 
     /** Names a thread as it makes it, which saves the lock that renaming takes. */

@@ -145,7 +145,9 @@ final class ServerSession extends Session<ServerStream> {
                 awaitingSlot.add(stream);
                 return true;
             }
-            running++;
+            if (running++ == 0) {
+ connection.setBusy(true);
+ }
         }
         start(stream);
         return true;
@@ -197,6 +199,9 @@ final class ServerSession extends Session<ServerStream> {
                 next = awaitingSlot.removeFirst();
             }
             quiet = running == 0;
+ if (quiet) {
+ connection.setBusy(false);
+ }
         }
         if (next != null) {
             start(next);

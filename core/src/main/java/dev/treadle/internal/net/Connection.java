@@ -242,6 +242,11 @@ public abstract sealed class Connection implements Selectable permits SocketConn
         });
     }
 
+    /** Tells the loop that threads other than the reader have begun, or ceased, to work for this connection. */
+    public final void setBusy(boolean busy) {
+        loop.countWorkers(busy ? 1 : -1);
+    }
+
     /** Whether a run of work on this connection should {@link Engine#shareCarrier} before it goes on. */
     public final boolean isStarvingOthers() {
         return loop.isOverdue();

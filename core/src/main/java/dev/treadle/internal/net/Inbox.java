@@ -179,7 +179,7 @@ public final class Inbox implements Intake {
     private void setReader(boolean present) {
         hasReader = present;
         if (!ended) {
-            connection.loop().countReaders(present ? 1 : -1);
+            connection.loop().countWorkers(present ? 1 : -1);
         }
     }
 
@@ -281,7 +281,7 @@ public final class Inbox implements Intake {
     /** Returns true if the end of the input makes the caller the reader. */
     synchronized boolean end() {
         if (hasReader && !ended) {
-            connection.loop().countReaders(-1); // The last reader never releases.
+            connection.loop().countWorkers(-1); // The last reader never releases.
         }
         ended = true;
         LockSupport.unpark(waiter);

@@ -48,7 +48,7 @@ final class Loop implements Consumer<SelectionKey> {
     private final Set<Selectable> keyless = ConcurrentHashMap.newKeySet();
     private final Thread thread;
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
-    private final AtomicInteger readers = new AtomicInteger();
+    private final AtomicInteger workers = new AtomicInteger();
 
     // Owned by the loop's thread.
     private final ByteBuffer scratch = ByteBuffer.allocateDirect(READ_BYTES);
@@ -113,8 +113,8 @@ final class Loop implements Consumer<SelectionKey> {
     }
 
     /** Counts the open connections that have a thread at work on them. */
-    void countReaders(int change) {
-        readers.addAndGet(change);
+    void countWorkers(int change) {
+        workers.addAndGet(change);
     }
 
     /** Whether the loop has not come back from a park for so long that its carrier may be stuck on one queue. */
@@ -178,7 +178,7 @@ final class Loop implements Consumer<SelectionKey> {
         }
         holding.removeIf(Outbox::flushIfSettled);
         // The handlers of the last batch have had their turn, so those that remain are waiting or on another carrier.
-        boolean quiet = readers.get() == 0;
+        boolean quiet = workers.get() == 0;
         if (poll() == 0 && holding.isEmpty() && !(quiet && recentEvents <= MAX_EVENTS_TO_SPIN && spin())) {
             sleep();
         }
