@@ -26,6 +26,14 @@ record Call(String path, int bodyBytes, Supplier<String> reply) {
         return new Call("/upload", size, () -> Integer.toString(size));
     }
 
+    static Call publish(int size) {
+        return new Call("/publish", size, HELLO.reply);
+    }
+
+    static Call subscribers(int count) {
+        return new Call("/subscribers", 0, () -> Integer.toString(count));
+    }
+
     void expect(boolean condition, String seen) throws IOException {
         if (!condition) {
             throw new IOException(path + " was answered with " + seen);

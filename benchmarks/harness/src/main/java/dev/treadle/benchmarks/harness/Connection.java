@@ -21,7 +21,7 @@ final class Connection implements Closeable {
     static final String HOST = "127.0.0.1";
     static final InetAddress ADDRESS = InetAddress.ofLiteral(HOST);
 
-    private static final int TIMEOUT_MILLIS = 20_000;
+    static final int TIMEOUT_MILLIS = 20_000;
     private static final int MAX_LINE = 8192;
     private static final String CONTENT_TYPE = "text/plain; charset=utf-8";
 
@@ -82,7 +82,7 @@ final class Connection implements Closeable {
                 : "POST " + head + "Content-Length: " + length + "\r\n\r\n" + "x".repeat(length);
     }
 
-    private static Map<String, String> headers(InputStream in) throws IOException {
+    static Map<String, String> headers(InputStream in) throws IOException {
         Map<String, String> headers = new HashMap<>();
         for (String line = line(in); !line.isEmpty(); line = line(in)) {
             int colon = line.indexOf(':');
@@ -110,7 +110,7 @@ final class Connection implements Closeable {
         return new String(in.readNBytes(length), ISO_8859_1);
     }
 
-    private static String line(InputStream in) throws IOException {
+    static String line(InputStream in) throws IOException {
         StringBuilder line = new StringBuilder();
         for (int next = in.read(); next != '\n' && line.length() < MAX_LINE; next = in.read()) {
             if (next < 0) {

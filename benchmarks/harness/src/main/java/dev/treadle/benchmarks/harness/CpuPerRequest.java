@@ -1,5 +1,6 @@
 package dev.treadle.benchmarks.harness;
 
+import dev.treadle.benchmarks.common.Setup;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -16,7 +17,13 @@ record CpuPerRequest(Load load, Timing timing) implements Method {
             throws IOException, InterruptedException {
         return WarmTrial.warmUp(
                 ServerProcess.launch(server, workload, options),
-                load::checkSample,
+                process -> {
+                    load.checkSample(process);
+                    if (workload.needs(Setup.TLS)) {
+                        // Each run begins with handshakes, which in cold code would take a good part of it.
+                        Child.outputOf(H2load.HANDSHAKES.command(options, process.port(), 2));
+                    }
+                },
                 timing.overriddenBy(options),
                 (process, seconds) -> measure(process, options, seconds));
     }

@@ -35,6 +35,8 @@ record H2load(Wire wire, int connections, int streams, Call call, Shape shape) i
         CLOSE
     }
 
+    static final H2load HANDSHAKES = new H2load(Wire.HTTP1_TLS, 16, 1, Call.HELLO, Shape.CLOSE);
+
     private static final int HANDSHAKES_PER_SECOND = 1000;
     private static final int PATHS = 4000;
     private static final Pattern SUMMARY = Pattern.compile(

@@ -65,7 +65,7 @@ record Options(
 
             Measures Treadle beside its peers on loopback, and prints the ratios and the raw figures as Markdown.
             The server runs on core 0 and the load on core 1; nothing else should run meanwhile. Each workload gets
-            fresh JVMs, which take turns while the others are suspended. A full run takes about 30 minutes.
+            fresh JVMs, which take turns while the others are suspended. A full run takes about 35 minutes.
 
               -w, --workloads A,B   which workloads or groups (default: all); h2 and tls name the groups, and
                                     h2-hello and tls-hello their first rows alone

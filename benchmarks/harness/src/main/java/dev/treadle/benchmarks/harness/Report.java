@@ -43,7 +43,7 @@ final class Report {
             table.add(row);
         }
         return "A ratio is the peer's figure divided by Treadle's, so above 1 Treadle is better. "
-                + "A figure in µs is server CPU per request.\n\n" + table.markdown();
+                + "A figure in µs is server CPU per request, or per message delivered.\n\n" + table.markdown();
     }
 
     private static String ratio(Result result, Contender peer) {

@@ -22,7 +22,7 @@ final class WarmTrial implements Method.Trial {
         this.load = load;
     }
 
-    /** Checks the sample's reply and warms up. The trial owns the process from here on, also if this fails. */
+    /** Runs the check and warms up. The trial owns the process from here on, also if this fails. */
     static WarmTrial warmUp(ServerProcess process, Check sample, Timing timing, Measurement load)
             throws IOException, InterruptedException {
         try {

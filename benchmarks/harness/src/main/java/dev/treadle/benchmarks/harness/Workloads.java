@@ -143,12 +143,13 @@ final class Workloads {
             general("h2-tls", "h2 over TLS", new H2load(Wire.H2_TLS, 16, 32, Call.HELLO), SHORT)
                     .with(Setup.TLS));
 
+    // Connections are few, since each run pays for their handshakes.
     // None is BULK: the JDK's cipher runs at a fraction of its speed until the JIT has put in its intrinsics.
     private static final List<Workload> TLS = List.of(
             general(
                             "tls",
-                            "hello over HTTP/1.1 and TLS, 256 connections",
-                            Wrk.of(256, Call.HELLO).overTls(),
+                            "hello over HTTP/1.1 and TLS, 32 connections",
+                            Wrk.of(32, Call.HELLO).overTls(),
                             SHORT)
                     .with(Setup.TLS),
             general(
@@ -157,16 +158,19 @@ final class Workloads {
                             Wrk.of(16, Call.bytes(MIB)).overTls(),
                             SHORT)
                     .with(Setup.TLS),
-            general(
-                            "tls-connect",
-                            "hello after a full handshake per request, 16 at once",
-                            new H2load(Wire.HTTP1_TLS, 16, 1, Call.HELLO, Shape.CLOSE),
-                            SHORT)
+            general("tls-connect", "hello after a full handshake per request, 16 at once", H2load.HANDSHAKES, SHORT)
                     .with(Setup.TLS));
+
+    private static final List<Workload> STREAMS = List.of(
+            messages("ws-echo", "a WebSocket text of 64 bytes sent back, 256 connections", Traffic.WS_ECHO, SHORT),
+            messages("ws-echo-64k", "a WebSocket text of 64 KiB sent back, 16 connections", Traffic.WS_ECHO_64K, SHORT),
+            messages("ws-broadcast", "each published text goes to 1,000 WebSockets", Traffic.WS_BROADCAST, SHORT),
+            messages("sse", "each published event goes to 10,000 subscribers", Traffic.SSE, SHORT));
 
     record Group(String name, List<Workload> workloads) {}
 
-    static final List<Group> GROUPS = List.of(new Group("http1", HTTP1), new Group("h2", H2), new Group("tls", TLS));
+    static final List<Group> GROUPS = List.of(
+            new Group("http1", HTTP1), new Group("h2", H2), new Group("tls", TLS), new Group("streams", STREAMS));
 
     static final List<Workload> ALL =
             GROUPS.stream().flatMap(group -> group.workloads().stream()).toList();
@@ -179,6 +183,10 @@ final class Workloads {
         GROUPS.forEach(group -> names.put(group.name(), group.workloads()));
         ALL.forEach(row -> names.put(names.containsKey(row.name()) ? row.name() + "-hello" : row.name(), List.of(row)));
         return names;
+    }
+
+    private static Workload messages(String name, String description, Traffic traffic, Timing timing) {
+        return new Workload(name, description, new CpuPerMessage(traffic, timing), GENERAL).with(Setup.STREAMS);
     }
 
     private static Workload helloAlone(String name, String description, Setup setup) {

@@ -29,6 +29,9 @@ final class Setups {
                         Work.stream(out);
                     }
                 });
+        if (Setup.of(args) == Setup.STREAMS) {
+            new Streams().addTo(server, routes);
+        }
         if (Setup.of(args) == Setup.TLS) {
             Keys keys = Keys.builder()
                     .keystore(store -> store.keystore(Resource.create(Setup.keyStore(args)))

@@ -24,7 +24,8 @@ final class Setups {
                 .get("/file", _ -> reply(Body.of(file)))
                 .get("/stream", _ -> reply(Body.streaming(Work::stream)));
         switch (Setup.of(args)) {
-            case ROUTES, H2, STREAMS -> {}
+            case ROUTES, H2 -> {}
+            case STREAMS -> Streams.addTo(routes);
             case TLS ->
                 server.tls(Tls.builder()
                         .keyStore(Setup.keyStore(args), Setup.KEY_STORE_PASSWORD.toCharArray())

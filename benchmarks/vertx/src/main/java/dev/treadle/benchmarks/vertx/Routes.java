@@ -70,6 +70,15 @@ final class Routes extends VerticleBase {
                         .endHandler(_ -> reply(request, Buffer.buffer(Long.toString(request.bytesRead()))));
             case "/file" -> head(request).sendFile(Setup.file(args).toString());
             case "/stream" -> Pieces.send(head(request));
+            case "/ws/echo" -> Streams.echo(request);
+            case "/ws/feed" -> Streams.feed(request);
+            case "/events" -> Streams.events(head(request));
+            case "/publish" ->
+                request.body().onSuccess(text -> {
+                    Streams.publish(text);
+                    hello(request);
+                });
+            case "/subscribers" -> reply(request, Buffer.buffer(Integer.toString(Streams.subscriberCount())));
             default -> {
                 if (path.startsWith(BYTES)) {
                     String size = path.substring(BYTES.length());

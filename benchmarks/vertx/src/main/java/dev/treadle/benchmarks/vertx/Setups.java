@@ -24,6 +24,11 @@ final class Setups {
                         .setKeyCertOptions(new PfxOptions()
                                 .setPath(Setup.keyStore(args).toString())
                                 .setPassword(Setup.KEY_STORE_PASSWORD));
+            // Strict mode forbids writing to a subscriber of another event loop.
+            case STREAMS ->
+                options.setStrictThreadMode(Runtime.getRuntime().availableProcessors() == 1)
+                        .setPerMessageWebSocketCompressionSupported(false)
+                        .setPerFrameWebSocketCompressionSupported(false);
             default -> {}
         }
     }
