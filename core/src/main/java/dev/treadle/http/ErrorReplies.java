@@ -71,6 +71,11 @@ public final class ErrorReplies {
                 && isCancellation(knownCause(request, failure));
     }
 
+    /** Whether a failure, wrapped or not, says only that its request is cancelled. */
+    public static boolean isCancelled(Request request, Throwable failure) {
+        return isCancellation(knownCause(request, failure));
+    }
+
     private static @Nullable Reason reason(Request request) {
         return request.cancellation().reason().orElse(null);
     }
@@ -85,6 +90,15 @@ public final class ErrorReplies {
         } else if (!(known instanceof BodyException) && !isCancellation(known)) {
             log(request, failure);
         }
+    }
+
+    /** {@link #logLate} for a failure that a protocol reports in its own way. The completion hooks still see it. */
+    public static void absorb(Request request, Throwable failure) {
+        Lifecycle exchange = request.lifecycle();
+        if (exchange != null) {
+            exchange.noteFailure(failure);
+        }
+        logLate(request, failure);
     }
 
     private static void log(Request request, Throwable failure) {

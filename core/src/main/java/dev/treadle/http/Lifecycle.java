@@ -36,7 +36,7 @@ public class Lifecycle extends Task implements RequestContext {
     private boolean overdueLogged;
     private volatile boolean complete;
 
-    // Written once, before complete is set.
+    // Written under the monitor, before complete is set.
     private @Nullable Status status;
     private long bodyBytes;
     private @Nullable Throwable failure;
@@ -210,6 +210,13 @@ public class Lifecycle extends Task implements RequestContext {
         return complete;
     }
 
+    /** Keeps a failure for the hooks, though the exchange goes on to end in good order. */
+    final synchronized void noteFailure(Throwable cause) {
+        if (!complete) {
+            failure = cause;
+        }
+    }
+
     /** Runs the hooks, last first, as nested {@code finally} blocks would. Later calls do nothing. */
     protected final void complete(@Nullable Status sent, long sentBytes, @Nullable Throwable cause) {
         List<Consumer<Completion>> taken;
@@ -219,7 +226,7 @@ public class Lifecycle extends Task implements RequestContext {
             }
             status = sent;
             bodyBytes = sentBytes;
-            failure = cause;
+            failure = failure == null ? cause : failure;
             complete = true;
             taken = hooks;
             hooks = null;

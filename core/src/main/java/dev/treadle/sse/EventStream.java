@@ -2,6 +2,7 @@ package dev.treadle.sse;
 
 import dev.treadle.concurrent.Broadcast;
 import dev.treadle.concurrent.Registration;
+import dev.treadle.http.ErrorReplies;
 import dev.treadle.http.Exchange;
 import dev.treadle.http.Headers;
 import dev.treadle.http.Request;
@@ -59,9 +60,7 @@ public final class EventStream implements Broadcast.Subscriber<Event> {
             handler.run(this);
             close();
         } catch (Exception e) {
-            boolean cancelled =
-                    e instanceof CancellationException && request.cancellation().isCancelled();
-            if (!cancelled && !StreamClosedException.explains(e, this)) {
+            if (!ErrorReplies.isCancelled(request, e) && !StreamClosedException.explains(e, this)) {
                 throw e;
             }
             close();

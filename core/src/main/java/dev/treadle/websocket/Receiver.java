@@ -11,6 +11,7 @@ import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.lang.System.Logger.Level;
 import java.util.ArrayDeque;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.locks.ReentrantLock;
@@ -43,8 +44,8 @@ final class Receiver {
     private long charged;
     private boolean everReceived;
 
-    /** The close frame that the end of the input calls for. Null until that end. */
-    private @Nullable CloseStatus answer;
+    /** The close frame that the end of the input calls for. Null until that end. The sweep reads it with no lock. */
+    private volatile @Nullable CloseStatus answer;
 
     private volatile @Nullable CloseStatus peerStatus;
     private volatile boolean discarding;
@@ -75,7 +76,7 @@ final class Receiver {
                 if (message != null) {
                     aheadBytes -= message.size() + MESSAGE_OVERHEAD;
                 } else if (answer != null) {
-                    conclude(answer);
+                    conclude();
                     return null;
                 } else {
                     message = read();
@@ -121,7 +122,7 @@ final class Receiver {
             }
             // A handler that is only slow may yet answer the messages that came before the close.
             if (answer != null && (ahead.isEmpty() || !everReceived || discarding)) {
-                conclude(answer);
+                conclude();
             }
         } catch (InterruptedIOException _) {
             // The decoder keeps its place for the next reader.
@@ -208,7 +209,9 @@ final class Receiver {
         answer = reply;
     }
 
-    private void conclude(CloseStatus reply) {
+    /** Ends the output, with the answer to whatever ended the input. It waits for a send that is under way. */
+    void conclude() {
+        CloseStatus reply = Objects.requireNonNullElse(answer, GONE);
         sender.end(reply.code(), reply.reason());
         over = true;
     }
@@ -248,6 +251,11 @@ final class Receiver {
         over = true;
     }
 
+    /** Whether the input has ended, though that may not be answered yet. */
+    boolean hasEnded() {
+        return answer != null;
+    }
+
     boolean isOver() {
         return over;
     }
@@ -258,7 +266,7 @@ final class Receiver {
             heard = false;
             return true;
         }
-        return full || peerStatus != null;
+        return full;
     }
 
     @Nullable

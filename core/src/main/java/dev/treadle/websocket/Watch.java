@@ -5,6 +5,7 @@ import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Sweep;
 import dev.treadle.internal.base.Threads;
 import java.lang.System.Logger.Level;
+import org.jspecify.annotations.Nullable;
 
 /** What a socket does as time passes. The sweep only looks: whatever may wait gets a short-lived thread. */
 final class Watch implements Sweep.Member {
@@ -12,15 +13,20 @@ final class Watch implements Sweep.Member {
     private final Receiver receiver;
     private final Cancellation cancellation;
     private final WebSocketOptions options;
+    private final @Nullable ClassLoader loader = Thread.currentThread().getContextClassLoader();
 
     // Owned by the sweep.
     private long quietSince = Clock.exact();
     private boolean pinged;
     private long pongDeadline = Clock.NEVER;
     private long closeDeadline = Clock.NEVER;
+    private long handlerDeadline = Clock.NEVER;
 
     private volatile boolean pinging;
     private volatile boolean pumping;
+
+    // Guarded by this.
+    private boolean ended;
 
     Watch(Sender sender, Receiver receiver, Cancellation cancellation, WebSocketOptions options) {
         this.sender = sender;
@@ -29,25 +35,52 @@ final class Watch implements Sweep.Member {
         this.options = options;
     }
 
+    void begin() {
+        Sweep.add(this);
+    }
+
+    /** Once this returns, the request is not cancelled from here, so its completion hooks are safe. */
+    synchronized void end() {
+        ended = true;
+        Sweep.remove(this);
+    }
+
     @Override
     public void visit(long now) {
         if (receiver.isOver()) {
+            checkHandler(now);
             return;
         }
-        if (!pumping && receiver.needsPump()) {
+        boolean unread = !pumping && receiver.needsPump();
+        if (unread) {
             pumping = true;
             start(() -> {
                 receiver.pump();
                 pumping = false;
             });
-        } else if (sender.isClosed()) {
+        }
+        if (sender.isClosed() || receiver.hasEnded()) {
             closeDeadline = Math.min(closeDeadline, Clock.plus(now, options.closeTimeout));
-        } else {
+        } else if (!unread) {
             checkLife(now);
         }
         if (now >= closeDeadline) {
             receiver.giveUp();
-            start(() -> sender.end(CloseStatus.GOING_AWAY, ""));
+            start(receiver::conclude);
+        }
+    }
+
+    /** A handler that waits elsewhere needs the signal, and an HTTP/2 stream that ends in good order gives none. */
+    private void checkHandler(long now) {
+        handlerDeadline = Math.min(handlerDeadline, Clock.plus(now, options.closeTimeout));
+        if (now >= handlerDeadline && !cancellation.isCancelled()) {
+            start(this::cancel);
+        }
+    }
+
+    private synchronized void cancel() {
+        if (!ended) {
+            cancellation.cancel(Cancellation.Reason.DISCONNECT, this::start);
         }
     }
 
@@ -80,10 +113,12 @@ final class Watch implements Sweep.Member {
         receiver.log(Level.DEBUG, CloseStatus.GOING_AWAY, problem);
         sender.end(CloseStatus.GOING_AWAY, problem);
         receiver.giveUp();
-        cancellation.cancel(Cancellation.Reason.DISCONNECT);
+        cancel();
     }
 
-    private static void start(Runnable work) {
-        Threads.virtual("treadle-websocket", work).start();
+    private void start(Runnable work) {
+        Thread thread = Threads.virtual("treadle-websocket", work);
+        Threads.swapLoader(thread, loader); // For the application's onCancel hooks.
+        thread.start();
     }
 }

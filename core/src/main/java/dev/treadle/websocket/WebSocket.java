@@ -10,7 +10,6 @@ import dev.treadle.http.Response;
 import dev.treadle.http.Tunnel;
 import dev.treadle.internal.base.Log;
 import dev.treadle.internal.base.StreamClosedException;
-import dev.treadle.internal.base.Sweep;
 import dev.treadle.internal.codec.websocket.Frames;
 import dev.treadle.internal.codec.websocket.Role;
 import java.io.IOException;
@@ -38,8 +37,8 @@ public final class WebSocket implements Broadcast.Subscriber<Message> {
     @FunctionalInterface
     public interface Handler {
         /**
-         * Returning closes the socket with 1000. An exception closes it with 1011 and is logged, unless it only says
-         * that this socket is closed or its request cancelled.
+         * Returning closes the socket with 1000. An exception closes it with 1011, is logged, and is the request's
+         * failure, unless it only says that this socket is closed or its request cancelled.
          */
         void run(WebSocket socket) throws Exception;
     }
@@ -86,14 +85,14 @@ public final class WebSocket implements Broadcast.Subscriber<Message> {
     }
 
     private void serve(Request request, Handler handler) throws InterruptedIOException {
-        Sweep.add(watch);
+        watch.begin();
         try (Registration _ = tunnel.cancellation().onCancel(this::cancelled)) {
             int code = run(request, handler);
             Thread.interrupted(); // One that the handler left behind would cut the closing handshake short.
             close(tunnel.cancellation().isCancelled() ? CloseStatus.GOING_AWAY : code, "");
             receiver.receive();
         } finally {
-            Sweep.remove(watch);
+            watch.end();
             receiver.release();
         }
     }
@@ -104,8 +103,8 @@ public final class WebSocket implements Broadcast.Subscriber<Message> {
             handler.run(this);
             return CloseStatus.NORMAL;
         } catch (Throwable e) {
-            if (!StreamClosedException.explains(e, sender)) {
-                ErrorReplies.logLate(request, e);
+            if (!StreamClosedException.explains(e, sender) && !ErrorReplies.isCancelled(request, e)) {
+                ErrorReplies.absorb(request, e);
             }
             return CloseStatus.INTERNAL_ERROR;
         }

@@ -109,7 +109,10 @@ public final class WebSocketOptions {
             return this;
         }
 
-        /** How long to wait for the answer to a close frame: 5 s by default. */
+        /**
+         * How long either end has to answer the other's close frame, and how long a handler may then outlast its socket
+         * before its request is cancelled: 5 s by default.
+         */
         public Builder closeTimeout(Duration timeout) {
             closeTimeout = Settings.positive("closeTimeout", timeout);
             return this;

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import dev.treadle.concurrent.Broadcast;
+import dev.treadle.http.Completion;
 import dev.treadle.sse.Event;
 import dev.treadle.sse.EventStream;
 import dev.treadle.sse.Sse;
@@ -94,6 +95,24 @@ class SseContractTest extends Contract {
             assertThat(rest).isEmpty();
             gate.countDown();
             result(stop);
+        }
+    }
+
+    @Test
+    void aHandlerThatAStopInterruptsEndsItsStreamCleanlyAndIsNoFailure() throws Exception {
+        CompletableFuture<Completion> completed = new CompletableFuture<>();
+        serve(request -> Sse.accept(request, events -> {
+            request.onComplete(completed::complete);
+            try (var _ = request.cancellation().interruptOnCancel()) {
+                events.send("ready");
+                gate.await();
+            }
+        }));
+        try (InputStream in = open("/")) {
+            expect(in, "data: ready\n\n");
+            server.shutdown();
+            assertThat(result(inBackground(in::readAllBytes))).isEmpty();
+            assertThat(result(completed).failure()).isEmpty();
         }
     }
 

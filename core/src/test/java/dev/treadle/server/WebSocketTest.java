@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.treadle.concurrent.Broadcast;
+import dev.treadle.http.Completion;
 import dev.treadle.internal.codec.websocket.Frames;
 import dev.treadle.websocket.CloseStatus;
 import dev.treadle.websocket.Message;
@@ -41,6 +42,7 @@ class WebSocketTest {
     private final CountDownLatch gate = new CountDownLatch(1);
     private final WebSocketOptions.Builder options = WebSocketOptions.builder();
     private final ServerBuilder settings = Server.builder().port(0);
+    private final CompletableFuture<Completion> completed = new CompletableFuture<>();
     private Server server;
 
     @AfterEach
@@ -115,13 +117,50 @@ class WebSocketTest {
     }
 
     @Test
-    void anExceptionIsLoggedAndClosesWith1011() throws Exception {
+    void anExceptionIsLoggedClosesWith1011AndIsTheRequestsFailure() throws Exception {
         Wire wire = open(_ -> {
             throw new IOException("secret");
         });
         assertThat(read(wire)).isEqualTo("88 1011 ");
         wire.send(close(1011)).assertClosed();
         assertThat(servers.log.awaitError()).hasMessage("secret");
+        assertThat(result(completed).failure().orElseThrow()).hasMessage("secret");
+    }
+
+    @Test
+    void aSendToAPeerThatHasClosedIsNoFailure() throws Exception {
+        Wire wire = open(socket -> {
+            socket.awaitClose();
+            socket.send("late");
+        });
+        assertLast(wire.send(close(1000)), 1000);
+        assertThat(result(completed).failure()).isEmpty();
+    }
+
+    @Test
+    void aCloseIsAnsweredThoughTheHandlerHasStoppedReceiving() throws Exception {
+        options.closeTimeout(BRIEF);
+        Wire wire = open(socket -> {
+            socket.send(socket.receive());
+            gate.await();
+        });
+        assertThat(read(wire.send(frame(0x81, "a")))).isEqualTo("81 a");
+        assertLast(wire.send(frame(0x81, "b")).send(close(4003)), 4003);
+        assertThat(result(opened).receive()).isEqualTo(Message.of("b"));
+    }
+
+    @Test
+    void aPeerThatTalksOnAfterOurCloseGetsNoMoreTime() throws Exception {
+        options.closeTimeout(BRIEF);
+        Wire wire = open(socket -> {
+            socket.close(1008, "");
+            gate.await();
+        });
+        assertThat(read(wire)).isEqualTo("88 1008 ");
+        eventually().until(() -> {
+            wire.send(frame(0x81, "more"));
+            return result(opened).closeStatus().isPresent();
+        });
     }
 
     @Test
@@ -272,6 +311,7 @@ class WebSocketTest {
     private void serve(WebSocket.Handler handler) throws IOException {
         WebSocketOptions built = options.build();
         server = servers.start(settings.handler(request -> WebSocket.accept(request, built, socket -> {
+            request.onComplete(completed::complete);
             opened.complete(socket);
             handler.run(socket);
         })));
@@ -292,11 +332,11 @@ class WebSocketTest {
         return wire;
     }
 
-    private static byte[] frame(int first, String payload) {
+    static byte[] frame(int first, String payload) {
         return Frames.masked(first, payload.getBytes(ISO_8859_1), 0x5e17c3a9);
     }
 
-    private static byte[] close(int code) {
+    static byte[] close(int code) {
         return Frames.masked(0x88, Frames.closePayload(code, "bye"), 1);
     }
 
