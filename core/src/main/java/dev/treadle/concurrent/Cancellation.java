@@ -1,5 +1,6 @@
 package dev.treadle.concurrent;
 
+import dev.treadle.internal.base.Alarm;
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Log;
 import java.lang.ScopedValue.CallableOp;
@@ -25,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Cancellation {
     private static final Log LOG = new Log("dev.treadle.concurrent");
+
+    /** A wait this long is a timeout that seldom comes. An alarm for it wakes no thread, as the JDK's timer would. */
+    private static final long LONG_WAIT_NANOS = 100_000_000;
 
     /** Why work was cancelled. */
     public enum Reason {
@@ -201,8 +205,12 @@ public final class Cancellation {
             }
             if (nanos == Long.MAX_VALUE) {
                 LockSupport.park(waitingFor);
-            } else {
+            } else if (nanos < LONG_WAIT_NANOS) {
                 LockSupport.parkNanos(waitingFor, nanos);
+            } else {
+                Alarm alarm = Alarm.at(Clock.plus(Clock.exact(), nanos), () -> LockSupport.unpark(thread));
+                LockSupport.park(waitingFor);
+                alarm.cancel();
             }
         }
     }

@@ -1,5 +1,6 @@
 package dev.treadle.internal.base;
 
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /**
@@ -67,6 +68,20 @@ public final class ByteCursor {
         }
         System.arraycopy(more, 0, bytes, limit, count);
         limit += count;
+    }
+
+    /**
+     * Adds the first {@code count} bytes of a buffer over what is consumed. This alone changes bytes in the array, and
+     * is for an owner that has nothing pointing there.
+     */
+    public void overwrite(ByteBuffer source, int count) {
+        int kept = remaining();
+        byte[] target = kept + count <= bytes.length ? bytes : new byte[kept + count + count / 8];
+        System.arraycopy(bytes, position, target, 0, kept);
+        source.get(0, target, kept, count);
+        bytes = target;
+        position = 0;
+        limit = kept + count;
     }
 
     /** Lets go of the array if all of it is consumed. */

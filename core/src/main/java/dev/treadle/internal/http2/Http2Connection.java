@@ -34,6 +34,9 @@ public final class Http2Connection implements Connection.Protocol, OpenConnectio
     /** How long the last GOAWAY waits for the answer to the ping that followed the first. */
     private static final long GOAWAY_PATIENCE_NANOS = 1_000_000_000;
 
+    /** After a batch this large the reader stays for the next, so that an upload needs no new array for each read. */
+    private static final int BULK_BYTES = 48 * 1024;
+
     private final Service service;
     private final Connection connection;
     private final ServerSession session;
@@ -41,6 +44,7 @@ public final class Http2Connection implements Connection.Protocol, OpenConnectio
     // Owned by the reader.
     private boolean greeted;
     private boolean sawPreface;
+    private boolean refilled;
     private int blockCharge;
     private @Nullable Upgrade upgrade;
 
@@ -102,8 +106,12 @@ public final class Http2Connection implements Connection.Protocol, OpenConnectio
     private boolean advance() throws IOException {
         Inbox inbox = connection.inbox();
         session.sender.reading = true;
+        int batchBytes;
         try {
-            inbox.poll();
+            if (!refilled) {
+                inbox.poll();
+            }
+            batchBytes = inbox.cursor().remaining();
             read(inbox.cursor());
             checkTimes();
         } catch (Http2Exception e) {
@@ -116,7 +124,10 @@ public final class Http2Connection implements Connection.Protocol, OpenConnectio
         if (inbox.isExhausted() || (!session.isAccepting() && session.streams.isEmpty())) {
             return close();
         }
-        if (!inbox.release()) {
+        // A short batch in the middle of a bulk transfer does not end it.
+        refilled =
+                (batchBytes >= BULK_BYTES || (refilled && batchBytes > Frames.MAX_PAYLOAD_BYTES / 2)) && inbox.refill();
+        if (refilled || !inbox.release()) {
             readable(); // On a new thread, which queues behind the handlers that this one has started.
         }
         return true;
@@ -239,7 +250,7 @@ public final class Http2Connection implements Connection.Protocol, OpenConnectio
         }
     }
 
-    /** The reader finds that out for itself, since it never waits while a stream is open. */
+    /** The reader finds that out for itself, since the end of the input ends its waits. */
     @Override
     public void inputEnded() {}
 

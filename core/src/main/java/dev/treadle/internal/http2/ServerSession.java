@@ -146,8 +146,8 @@ final class ServerSession extends Session<ServerStream> {
                 return true;
             }
             if (running++ == 0) {
- connection.setBusy(true);
- }
+                connection.setBusy(true);
+            }
         }
         start(stream);
         return true;
@@ -199,9 +199,9 @@ final class ServerSession extends Session<ServerStream> {
                 next = awaitingSlot.removeFirst();
             }
             quiet = running == 0;
- if (quiet) {
- connection.setBusy(false);
- }
+            if (quiet) {
+                connection.setBusy(false);
+            }
         }
         if (next != null) {
             start(next);

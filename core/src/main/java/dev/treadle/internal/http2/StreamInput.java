@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -29,15 +28,24 @@ final class StreamInput implements Intake {
     /** Frames that queue up are gathered into arrays of at least this size, so tiny ones cost no more than their bytes. */
     private static final int MIN_CHUNK_BYTES = 1024;
 
+    /** Consumed chunks are kept, up to what one read can bring, so that an upload stays in the processor's cache. */
+    private static final int MAX_SPARES = 17;
+
+    private static final int CHUNK_BYTES = Frames.MAX_PAYLOAD_BYTES;
+    private static final long SPARE_PATIENCE_NANOS = 200_000_000;
+
     private final Stream stream;
     private final Sender sender;
     private final ByteBudget budget;
     private final ArrayDeque<ByteBuffer> chunks = new ArrayDeque<>(2);
 
+    private final ArrayDeque<ByteBuffer> spares = new ArrayDeque<>(0);
+
     /** What Content-Length has yet to bring, or negative if there is none. Owned by the connection's reader. */
     long expected;
 
     private int buffered;
+    private int charged;
     private int windowSize = Frames.DEFAULT_WINDOW;
     private int windowLeft = Frames.DEFAULT_WINDOW;
     private @Nullable HeaderBlock trailers;
@@ -82,22 +90,32 @@ final class StreamInput implements Intake {
 
     private void store(byte[] bytes, int offset, int length) {
         ByteBuffer last = chunks.peekLast();
-        if (last != null && last.capacity() - last.limit() >= length) {
-            int at = last.limit();
-            last.limit(at + length).put(at, bytes, offset, length);
-        } else if (last != null && length < MIN_CHUNK_BYTES) {
-            chunks.add(ByteBuffer.allocate(MIN_CHUNK_BYTES)
-                    .put(bytes, offset, length)
-                    .flip());
-        } else {
-            chunks.add(ByteBuffer.wrap(Arrays.copyOfRange(bytes, offset, offset + length)));
+        int fits = last == null ? 0 : Math.min(length, last.capacity() - last.limit());
+        if (last != null && fits > 0) {
+            append(last, bytes, offset, fits);
+        }
+        int rest = length - fits;
+        if (rest > 0) {
+            ByteBuffer chunk = spares.pollLast();
+            if (chunk == null) {
+                chunk = ByteBuffer.allocate(
+                        length > CHUNK_BYTES / 2 ? CHUNK_BYTES : Math.max(rest, last == null ? 0 : MIN_CHUNK_BYTES));
+            }
+            append(chunk.limit(0), bytes, offset + fits, rest);
+            chunks.add(chunk);
         }
         setBuffered(buffered + length);
     }
 
+    private static void append(ByteBuffer chunk, byte[] bytes, int offset, int length) {
+        int at = chunk.limit();
+        chunk.limit(at + length).put(at, bytes, offset, length);
+    }
+
     private void setBuffered(int count) {
-        int change = Math.max(count, Inbox.FREE_BYTES) - Math.max(buffered, Inbox.FREE_BYTES);
         buffered = count;
+        int change = Math.max(0, count + spares.size() * CHUNK_BYTES - Inbox.FREE_BYTES) - charged;
+        charged += change;
         if (change > 0) {
             budget.charge(change);
         } else {
@@ -127,6 +145,7 @@ final class StreamInput implements Intake {
     synchronized void drop() {
         dropping = true;
         chunks.clear();
+        spares.clear();
         setBuffered(0);
     }
 
@@ -154,6 +173,9 @@ final class StreamInput implements Intake {
                 taken += part;
                 if (!chunk.hasRemaining()) {
                     chunks.remove();
+                    if (chunk.capacity() == CHUNK_BYTES && spares.size() < MAX_SPARES && !budget.isSpent()) {
+                        spares.add(chunk);
+                    }
                 }
             }
             setBuffered(buffered - taken);
@@ -230,9 +252,25 @@ final class StreamInput implements Intake {
         if (!hasNews() && !givenUp.getAsBoolean()) {
             // Never shorter than a tick, since the caller may be judging the deadline by the coarse clock.
             long left = Math.max(deadline - Clock.exact(), Clock.TICK_NANOS / 10);
-            signal.park(Inbox.WAITING_FOR, deadline == Clock.NEVER ? Clock.NEVER : left);
+            if (hasSpares()) {
+                signal.park(Inbox.WAITING_FOR, Math.min(left, SPARE_PATIENCE_NANOS));
+                dropSparesIfIdle();
+            } else {
+                signal.park(Inbox.WAITING_FOR, deadline == Clock.NEVER ? Clock.NEVER : left);
+            }
         }
         reader = null;
+    }
+
+    private synchronized boolean hasSpares() {
+        return !spares.isEmpty();
+    }
+
+    private synchronized void dropSparesIfIdle() {
+        if (buffered == 0) {
+            spares.clear();
+            setBuffered(0);
+        }
     }
 
     private synchronized boolean hasNews() {

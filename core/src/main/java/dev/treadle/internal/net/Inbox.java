@@ -37,6 +37,7 @@ public final class Inbox implements Intake {
     private byte @Nullable [] spare;
     private boolean hasReader;
     private boolean paused;
+    private boolean cursorLent;
 
     /** The most that it has held beyond what is free, since it was last empty; -1 once that is settled for good. */
     private int charged;
@@ -158,6 +159,25 @@ public final class Inbox implements Intake {
         return false;
     }
 
+    /**
+     * Waits up to one sweep for more of a bulk transfer, which the loop puts straight into the cursor's array. Nothing
+     * may point into that. Returns whether the cursor has more.
+     */
+    public boolean refill() {
+        int before = cursor.remaining();
+        synchronized (this) {
+            cursorLent = enlist(Clock.coarse() + Clock.TICK_NANOS);
+        }
+        if (waiter != null) {
+            LockSupport.park(WAITING_FOR);
+            synchronized (this) {
+                cursorLent = false;
+                waiter = null;
+            }
+        }
+        return cursor.remaining() > before || poll();
+    }
+
     private synchronized boolean enlist(long deadline) {
         if (pending != null || ended) {
             return false;
@@ -266,6 +286,13 @@ public final class Inbox implements Intake {
             charge();
             setReader(true);
             return true;
+        }
+        if (cursorLent) {
+            cursorLent = false;
+            cursor.overwrite(source, count);
+            charge();
+            LockSupport.unpark(waiter);
+            return false;
         }
         if (pending == null) {
             pending = new ByteBuilder(spare != null && spare.length >= count ? spare : new byte[count]);

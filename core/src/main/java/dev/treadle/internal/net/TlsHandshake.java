@@ -1,6 +1,9 @@
 package dev.treadle.internal.net;
 
+import dev.treadle.concurrent.Execution;
+import dev.treadle.concurrent.LimitExceededException;
 import dev.treadle.internal.base.ByteCursor;
+import dev.treadle.internal.base.Clock;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
@@ -11,11 +14,16 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLEngineResult;
 import javax.net.ssl.SSLEngineResult.HandshakeStatus;
 import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
 
-/** Runs a TLS handshake, in either role, on the thread of a connection's reader. So its arithmetic never holds a loop. */
+/** Runs a TLS handshake, in either role, on the thread of a connection's reader.  */
 public final class TlsHandshake {
     /** A loop takes a task in microseconds, unless it has stopped or has no carrier. */
     private static final int LOOP_PATIENCE_SECONDS = 60;
+
+    /** On carriers, which nothing preempts, a burst of handshakes would hold up every request until its end. */
+    private static final Execution ARITHMETIC =
+            Execution.pool("treadle-tls", Runtime.getRuntime().availableProcessors());
 
     private final Connection connection;
     private final SSLEngine engine;
@@ -45,8 +53,7 @@ public final class TlsHandshake {
                 throw new SocketTimeoutException("the connection's loop is not running");
             }
         } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new IOException("interrupted during a TLS handshake", e);
+            throw interrupted(e);
         }
     }
 
@@ -54,7 +61,7 @@ public final class TlsHandshake {
         engine.beginHandshake();
         for (HandshakeStatus status; (status = engine.getHandshakeStatus()) != HandshakeStatus.NOT_HANDSHAKING; ) {
             switch (status) {
-                case NEED_TASK -> engine.getDelegatedTask().run();
+                case NEED_TASK -> compute(deadline);
                 case NEED_WRAP -> wrap();
                 default -> {
                     if (!unwrap()) {
@@ -69,13 +76,44 @@ public final class TlsHandshake {
         connection.outbox().flush(null);
     }
 
+    private void compute(long deadline) throws IOException {
+        try {
+            ARITHMETIC.<@Nullable Void, IOException>call(() -> {
+                // After a wait in the queue, there may be nobody left to compute for.
+                if (Clock.exact() >= deadline || isPeerGone()) {
+                    throw unfinished();
+                }
+                for (Runnable task; (task = engine.getDelegatedTask()) != null; ) {
+                    task.run();
+                }
+                return null;
+            });
+        } catch (LimitExceededException e) {
+            throw new SSLException("too many handshakes are waiting", e);
+        } catch (InterruptedException e) {
+            throw interrupted(e);
+        }
+    }
+
+    private boolean isPeerGone() {
+        return connection.inbox().isExhausted() && connection.inbox().cursor().remaining() == 0;
+    }
+
+    private IOException unfinished() {
+        return connection.inbox().isExhausted()
+                ? new EOFException("the peer closed the connection during the TLS handshake")
+                : new SocketTimeoutException("the TLS handshake timed out");
+    }
+
+    private static IOException interrupted(InterruptedException cause) {
+        Thread.currentThread().interrupt();
+        return new IOException("interrupted during a TLS handshake", cause);
+    }
+
     private void awaitInput(long deadline) throws IOException {
         connection.outbox().flush(null);
-        Inbox inbox = connection.inbox();
-        if (!inbox.fill(deadline)) {
-            throw inbox.isExhausted()
-                    ? new EOFException("the peer closed the connection during the TLS handshake")
-                    : new SocketTimeoutException("the TLS handshake timed out");
+        if (!connection.inbox().fill(deadline)) {
+            throw unfinished();
         }
     }
 
