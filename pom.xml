@@ -168,6 +168,8 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <useModulePath>false</useModulePath>
+          <!-- Many tests only wait for a timeout. The classes in one JVM run in turn, because they share the log. -->
+          <forkCount>2</forkCount>
           <!-- Tests fork JVMs with java.class.path, so it has to be the real one. -->
           <useManifestOnlyJar>false</useManifestOnlyJar>
           <systemPropertyVariables>
@@ -178,7 +180,7 @@
             <configurationParameters>
               junit.jupiter.execution.timeout.default = 60 s
               junit.jupiter.execution.timeout.mode = disabled_on_debug
-              jqwik.database = target/jqwik-database
+              jqwik.database =
               jqwik.reporting.onlyfailures = true
             </configurationParameters>
           </properties>

@@ -37,6 +37,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ListenerTest {
+    /** Not the pools and the alarm, which the process shares and which end by themselves when idle. */
+    private static final String SERVER_THREADS = "treadle-(request|loop-.*|clock|server|watchdog|sweep)";
+
     @RegisterExtension
     final Servers servers = new Servers();
 
@@ -161,7 +164,7 @@ class ListenerTest {
             }
             assertThat(system.getOpenFileDescriptorCount()).isLessThan(descriptors + 15);
         }
-        eventually().untilAsserted(() -> assertThat(threads("treadle-")).isZero());
+        eventually().untilAsserted(() -> assertThat(threads(SERVER_THREADS)).isZero());
     }
 
     @Test
@@ -180,7 +183,7 @@ class ListenerTest {
             pass(release);
             return Response.text("");
         }));
-        long before = threads("");
+        long before = threads(".*");
         for (int i = 0; i < 200; i++) {
             servers.connect(server).request("GET /");
         }
@@ -188,20 +191,20 @@ class ListenerTest {
         assertThat(threads("treadle-request")).as("while busy").isGreaterThanOrEqualTo(200);
         release.countDown();
         eventually().untilAsserted(() -> assertThat(threads("treadle-request")).isZero());
-        assertThat(threads("")).isLessThan(before + 100);
+        assertThat(threads(".*")).isLessThan(before + 100);
         assertThat(server.connectionCount()).isEqualTo(200);
         server.close();
-        eventually().untilAsserted(() -> assertThat(threads("treadle-")).isZero());
+        eventually().untilAsserted(() -> assertThat(threads(SERVER_THREADS)).isZero());
     }
 
-    /** Counts threads by the start of their name. Only a dump lists the virtual ones. */
-    private long threads(String prefix) throws IOException {
+    /** Counts threads by a pattern of their name. Only a dump lists the virtual ones. */
+    private long threads(String name) throws IOException {
         Path dump = folder.resolve("threads");
         Files.deleteIfExists(dump);
         ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
                 .dumpThreads(dump.toString(), HotSpotDiagnosticMXBean.ThreadDumpFormat.TEXT_PLAIN);
         return Files.readAllLines(dump).stream()
-                .filter(Pattern.compile("^#\\d+ \"" + prefix).asPredicate())
+                .filter(Pattern.compile("^#\\d+ \"" + name + '"').asPredicate())
                 .count();
     }
 }
