@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,9 @@ public final class Broadcast<T> {
     // One delivery is bounded, since what it holds no longer counts as backlog.
     private static final int MAX_BATCH = 1024;
     private static final int MAX_BATCH_BYTES = 256 * 1024;
+
+    /** A yield, or a park that ends at once, leaves the threads in some of the scheduler's queues waiting. */
+    private static final long TURN_NANOS = 50_000;
 
     /** Where messages go. */
     public interface Subscriber<T> {
@@ -95,11 +99,18 @@ public final class Broadcast<T> {
         return subscription;
     }
 
-    /** Safe from any thread. It never waits, and runs no subscriber's code. */
+    /** Safe from any thread. It waits for no subscriber, and runs no subscriber's code. */
     public void publish(T message) {
-        Place<T> place = append(Objects.requireNonNull(message), message instanceof Sized sized ? sized.size() : 0);
+        int size = message instanceof Sized sized ? sized.size() : 0;
+        Place<T> place = append(Objects.requireNonNull(message), size);
         for (Subscription subscription : subscriptions) {
             subscription.announce(place);
+        }
+        boolean batchDone =
+                (place.count + 1) % MAX_BATCH == 0 || place.bytes % MAX_BATCH_BYTES + size >= MAX_BATCH_BYTES;
+        if (batchDone && Thread.currentThread().isVirtual()) {
+            // A burst that kept its carrier would cut off subscribers that never had the chance to run.
+            LockSupport.parkNanos(TURN_NANOS);
         }
     }
 

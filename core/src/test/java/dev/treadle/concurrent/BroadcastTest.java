@@ -4,7 +4,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -53,6 +55,41 @@ class BroadcastTest {
                 numbers.addAll(next());
             }
             return numbers;
+        }
+    }
+
+    /** Publishes twice the default backlog from a virtual thread, and exits with 0 if the subscriber is still there. */
+    static final class Burst {
+        private Burst() {}
+
+        static void main(String[] arguments) throws InterruptedException {
+            int count = Integer.parseInt(arguments[0]);
+            Note note = new Note(0, Integer.parseInt(arguments[1]));
+            Broadcast<Note> room = Broadcast.create();
+            try (var _ = room.subscribe(Reader.prompt())) {
+                Thread.startVirtualThread(() -> Collections.nCopies(count, note).forEach(room::publish))
+                        .join();
+                System.exit(room.subscriberCount() == 1 ? 0 : 1);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"131072, 1", "512, 65536"})
+    void aBurstOnOneCarrierDoesNotCutOffAPromptSubscriber(String count, String size) throws Exception {
+        Process process = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-Djdk.virtualThreadScheduler.parallelism=1",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Burst.class.getName(),
+                        count,
+                        size)
+                .start();
+        try {
+            assertThat(process.onExit().get(30, SECONDS).exitValue()).isZero();
+        } finally {
+            process.destroyForcibly();
         }
     }
 
