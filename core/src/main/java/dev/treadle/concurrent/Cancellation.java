@@ -36,7 +36,7 @@ public final class Cancellation {
         DISCONNECT,
         /** The request's deadline or a scope's timeout has passed. */
         DEADLINE,
-        /** The server is stopping, and its grace period is over. */
+        /** The server is stopping: its grace period is over, or the reply is long-lived and gets none. */
         SHUTDOWN,
         /** The application asked for it, or a scope no longer needs its children. */
         REQUESTED

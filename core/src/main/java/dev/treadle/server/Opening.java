@@ -6,6 +6,7 @@ import dev.treadle.internal.base.ByteCursor;
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Log;
 import dev.treadle.internal.codec.http1.BadMessageException;
+import dev.treadle.internal.codec.http1.RequestParser;
 import dev.treadle.internal.codec.proxy.ProxyHeader;
 import dev.treadle.internal.exchange.Linger;
 import dev.treadle.internal.exchange.OpenConnections;
@@ -34,7 +35,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Opening implements Connection.Protocol, OpenConnections.Member, Runnable {
     private static final Log LOG = new Log("dev.treadle.server");
-    private static final byte TLS_HANDSHAKE_RECORD = 22;
 
     private final Steps steps;
     private final Service service;
@@ -103,7 +103,7 @@ final class Opening implements Connection.Protocol, OpenConnections.Member, Runn
 
     private void refuse(IOException cause) {
         String problem = switch (cause) {
-            case SSLException e -> "the TLS handshake failed: " + Log.quote(String.valueOf(e.getMessage()));
+            case SSLException e -> "the TLS handshake failed: " + describe(e);
             case SocketTimeoutException e ->
                 e.getMessage() + " after " + Clock.describe(service.settings().handshakeTimeout())
                         + " (handshakeTimeout)";
@@ -119,6 +119,19 @@ final class Opening implements Connection.Protocol, OpenConnections.Member, Runn
         }
     }
 
+    /** A client that rejects the certificate may send its alert in a form that the JDK reports only as a wrapped fault. */
+    private static String describe(SSLException failure) {
+        Throwable root = failure;
+        while (root.getCause() != null) {
+            root = root.getCause();
+        }
+        String message = Log.quote(String.valueOf(failure.getMessage()));
+        return root.equals(failure)
+                ? message
+                : message + ", from " + Log.quote(root.toString())
+                        + "; either side may not trust the other's certificate";
+    }
+
     /** Returns true if another member has the connection now. */
     private boolean open() throws IOException {
         long deadline = Clock.plus(Clock.exact(), service.settings().handshakeTimeout());
@@ -131,7 +144,7 @@ final class Opening implements Connection.Protocol, OpenConnections.Member, Runn
             if (in.remaining() == 0) {
                 awaitInput(deadline, "the TLS handshake timed out");
             }
-            if (in.array()[in.position()] != TLS_HANDSHAKE_RECORD) {
+            if (in.array()[in.position()] != RequestParser.TLS_HANDSHAKE_RECORD) {
                 ServerConnection.refuse(service, connection, "", Status.BAD_REQUEST, "this port speaks TLS: use https");
                 return false;
             }

@@ -75,8 +75,13 @@ public final class Engine {
         loops.forEach(Loop::stop);
     }
 
-    /** Lets threads in every queue of the scheduler run. A yield would give way only to those in this carrier's. */
+    /**
+     * Lets threads in every queue of the scheduler run. A yield gives way only to those in this carrier's,
+     * and a park this short can be over before they have had their turn, so it takes both.
+     */
+    @SuppressWarnings("ThreadPriorityCheck")
     public static void shareCarrier() {
+        Thread.yield();
         LockSupport.parkNanos(1);
     }
 

@@ -233,7 +233,7 @@ final class Loop implements Consumer<SelectionKey> {
      */
     private void giveWay(long parkInterval) {
         if (System.nanoTime() - parkedAt > parkInterval) {
-            Engine.shareCarrier();
+            LockSupport.parkNanos(1);
             parkedAt = System.nanoTime();
         } else {
             Thread.yield();

@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Parses the syntax of one request head (RFC 9112 §3), as its bytes arrive. {@link RequestHead} gives it meaning. */
 public final class RequestParser {
+    /** The first byte that a TLS client sends. */
+    public static final byte TLS_HANDSHAKE_RECORD = 22;
+
     private static final String LINE = "request line";
     private static final int MAX_EMPTY_LINES = 100;
     private static final byte[] VERSION_SHAPE = Ascii.bytes("HTTP/1.1");
@@ -73,6 +76,9 @@ public final class RequestParser {
     }
 
     private int parseLine(byte[] bytes, int start, int end) throws BadMessageException {
+        if (start < end && bytes[start] == TLS_HANDSHAKE_RECORD) {
+            throw new BadMessageException("the client speaks TLS, and this port does not: use http");
+        }
         int methodEnd = start;
         while (methodEnd < end && Ascii.isToken(bytes[methodEnd])) {
             methodEnd++;

@@ -74,7 +74,7 @@ class RequestParserTest {
                 arguments("GET /a\177 HTTP/1.1|", 400, invalid + "'\\u007f'"),
                 arguments("GET /a\rb HTTP/1.1|", 400, invalid + "'\\u000d'"),
                 arguments("GET / HTTP/1.1\r", 400, invalid + "'\\u000d'"),
-                arguments("\026\003\001|", 400, invalid + "'\\u0016'"),
+                arguments("\026\003\001|", 400, "the client speaks TLS, and this port does not: use http"),
                 arguments("GET / HTTP/1.1\n", 400, "request line ends in LF, not CRLF"),
                 arguments("\nGET / HTTP/1.1|", 400, "request line ends in LF, not CRLF"),
                 arguments("GET / HTTP/0.9|", 505, "HTTP/0.9 is not supported"),
