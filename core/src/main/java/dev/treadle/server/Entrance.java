@@ -70,9 +70,9 @@ final class Entrance implements Acceptor.Sink {
     @Override
     public void accepted(Connection connection) {
         if (steps.isEmpty()) {
-            ServerConnection.start(service, connection);
+            new ServerConnection(service, connection).start();
         } else {
-            Opening.start(steps, service, connection);
+            new Opening(steps, service, connection).start();
         }
     }
 

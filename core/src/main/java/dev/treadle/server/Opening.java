@@ -9,8 +9,8 @@ import dev.treadle.internal.codec.http1.BadMessageException;
 import dev.treadle.internal.codec.http1.RequestParser;
 import dev.treadle.internal.codec.proxy.ProxyHeader;
 import dev.treadle.internal.exchange.Linger;
-import dev.treadle.internal.exchange.OpenConnections;
 import dev.treadle.internal.exchange.Refusals;
+import dev.treadle.internal.exchange.ServedConnection;
 import dev.treadle.internal.exchange.Service;
 import dev.treadle.internal.http1.ServerConnection;
 import dev.treadle.internal.http2.Http2Connection;
@@ -24,6 +24,7 @@ import java.net.SocketTimeoutException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import javax.crypto.BadPaddingException;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLParameters;
@@ -33,12 +34,10 @@ import org.jspecify.annotations.Nullable;
  * What comes before a connection's protocol is known: the PROXY header, the TLS handshake, and a look at the first
  * bytes. It has no thread until the client speaks. A listener that needs none of this skips it.
  */
-final class Opening implements Connection.Protocol, OpenConnections.Member, Runnable {
-    private static final Log LOG = new Log("dev.treadle.server");
+final class Opening extends ServedConnection {
 
     private final Steps steps;
-    private final Service service;
-    private final Connection connection;
+
     private final long acceptedAt = Clock.exact();
     private volatile boolean begun;
     private volatile boolean unwanted;
@@ -59,49 +58,28 @@ final class Opening implements Connection.Protocol, OpenConnections.Member, Runn
         }
     }
 
-    private Opening(Steps steps, Service service, Connection connection) {
+    Opening(Steps steps, Service service, Connection connection) {
+        super(service, connection);
         this.steps = steps;
-        this.service = service;
-        this.connection = connection;
-    }
-
-    static void start(Steps steps, Service service, Connection connection) {
-        Opening opening = new Opening(steps, service, connection);
-        connection.attach(opening);
-        service.connections().add(opening);
-        connection.start();
     }
 
     @Override
-    public void readable() {
+    protected void startTurn() {
         begun = true;
-        try {
-            service.threads().start(this);
-        } catch (Throwable e) {
-            finish();
-            throw e;
-        }
+        super.startTurn();
     }
 
     @Override
-    public void run() {
-        boolean handedOn = false;
+    protected boolean advance() throws IOException {
         try {
-            handedOn = connection.inbox().cursor().remaining() > 0 && open();
+            return connection.inbox().cursor().remaining() > 0 && open();
         } catch (BadMessageException | SSLException | SocketTimeoutException e) {
             refuse(e);
-        } catch (IOException _) {
-            // The peer has gone.
-        } catch (Throwable e) {
-            LOG.fault("a connection failed", e);
-        } finally {
-            if (!handedOn) {
-                finish();
-            }
+            return false;
         }
     }
 
-    private void refuse(IOException cause) {
+    private void refuse(IOException cause) throws IOException {
         String problem = switch (cause) {
             case SSLException e -> "the TLS handshake failed: " + describe(e);
             case SocketTimeoutException e ->
@@ -110,26 +88,16 @@ final class Opening implements Connection.Protocol, OpenConnections.Member, Runn
             default -> String.valueOf(cause.getMessage());
         };
         Refusals.logClose(connection.remoteAddress(), problem);
-        try {
-            if (!(cause instanceof SocketTimeoutException)) {
-                Linger.on(connection, service);
-            }
-        } catch (IOException _) {
-            // The peer has gone.
+        if (!(cause instanceof SocketTimeoutException)) {
+            Linger.on(connection, service);
         }
     }
 
-    /** A client that rejects the certificate may send its alert in a form that the JDK reports only as a wrapped fault. */
+    /** OpenSSL rejects a certificate with an alert in the clear, which the JDK takes for a damaged record. */
     private static String describe(SSLException failure) {
-        Throwable root = failure;
-        while (root.getCause() != null) {
-            root = root.getCause();
-        }
-        String message = Log.quote(String.valueOf(failure.getMessage()));
-        return root.equals(failure)
-                ? message
-                : message + ", from " + Log.quote(root.toString())
-                        + "; either side may not trust the other's certificate";
+        return failure.getCause() instanceof BadPaddingException
+                ? "the client's answer is not encrypted as agreed, as when it does not trust the certificate"
+                : Log.quote(String.valueOf(failure.getMessage()));
     }
 
     /** Returns true if another member has the connection now. */
@@ -154,9 +122,9 @@ final class Opening implements Connection.Protocol, OpenConnections.Member, Runn
         if (other != null) {
             TunnelledConnection.takeOver(service, connection, this, other.handler);
         } else if (negotiated.equals("h2")) {
-            Http2Connection.takeOver(service, connection, this, null);
+            new Http2Connection(service, connection, null).succeed(this);
         } else {
-            ServerConnection.takeOver(service, connection, this);
+            new ServerConnection(service, connection).succeed(this);
         }
         return true;
     }
@@ -224,10 +192,6 @@ final class Opening implements Connection.Protocol, OpenConnections.Member, Runn
         return false;
     }
 
-    private void finish() {
-        service.connections().close(this, connection);
-    }
-
     @Override
     public void inputEnded() {}
 
@@ -267,10 +231,5 @@ final class Opening implements Connection.Protocol, OpenConnections.Member, Runn
     @Override
     public void cancel() {
         abort();
-    }
-
-    @Override
-    public void abort() {
-        connection.abort();
     }
 }

@@ -189,6 +189,30 @@ class Http2FlowControlTest {
     }
 
     @Test
+    void aWindowThatHasGrownCanBeFilledOnASmallBudget() throws Exception {
+        int first = 100 * 20_000;
+        CountDownLatch gate = new CountDownLatch(1);
+        Peer peer = peers.connect(Servers.serving(request -> {
+                    InputStream in = request.body().stream();
+                    in.skipNBytes(first);
+                    pass(gate);
+                    return Response.text("" + in.transferTo(OutputStream.nullOutputStream()));
+                })
+                .maxBufferedBytes(2 << 20));
+        Call call = peer.post("/");
+        for (int sent = 0; sent < first; sent += 20_000) {
+            call.send(new byte[20_000], false);
+            peer.sync();
+        }
+        int rest = (int) call.sendWindow;
+        assertThat(rest).isBetween(1, 512 * 1024);
+        call.send(new byte[rest], false);
+        peer.sync();
+        gate.countDown();
+        assertThat(call.send("", true).text()).isEqualTo("" + rest);
+    }
+
+    @Test
     void paddingIsGivenBackButEarnsNoLargerWindow() throws Exception {
         CountDownLatch gate = new CountDownLatch(1);
         Peer peer = peers.connect(request -> {

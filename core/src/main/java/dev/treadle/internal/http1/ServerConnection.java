@@ -5,14 +5,13 @@ import dev.treadle.concurrent.Task;
 import dev.treadle.http.Status;
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.KnownHeader;
-import dev.treadle.internal.base.Log;
 import dev.treadle.internal.codec.http1.BadMessageException;
 import dev.treadle.internal.codec.http1.BodyDecoder;
 import dev.treadle.internal.codec.http1.RequestHead;
 import dev.treadle.internal.codec.http1.RequestParser;
 import dev.treadle.internal.exchange.Linger;
-import dev.treadle.internal.exchange.OpenConnections;
 import dev.treadle.internal.exchange.Refusals;
+import dev.treadle.internal.exchange.ServedConnection;
 import dev.treadle.internal.exchange.ServerSettings;
 import dev.treadle.internal.exchange.Service;
 import dev.treadle.internal.http2.Http2Connection;
@@ -27,18 +26,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * The server's side of an HTTP/1.1 connection.
  *
- * <p>Everything happens in {@link #run}, on a fresh virtual thread that holds the inbox's reader role: it parses one
- * head, serves that request, and then starts the next thread or leaves the connection idle. Timeouts and stops only
- * start such a thread, which looks for itself at what is due.
+ * <p>A turn parses one head, serves that request, and then starts the next turn or leaves the connection idle.
  */
-public final class ServerConnection implements Connection.Protocol, OpenConnections.Member, Runnable {
-    private static final Log LOG = new Log("dev.treadle.server");
+public final class ServerConnection extends ServedConnection {
 
     /** Reading the time for every pipelined request would add a fortieth to its cost. */
     private static final int REQUESTS_PER_LOOK = 4;
-
-    private final Service service;
-    private final Connection connection;
 
     // Owned by the reader. The sweep reads the times without a lock, and only to decide whether to start a reader.
     private @Nullable RequestParser parser;
@@ -50,54 +43,12 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
 
     private volatile @Nullable Http1Exchange exchange;
 
-    private ServerConnection(Service service, Connection connection) {
-        this.service = service;
-        this.connection = connection;
-    }
-
-    public static void start(Service service, Connection connection) {
-        ServerConnection served = new ServerConnection(service, connection);
-        connection.attach(served);
-        service.connections().add(served);
-        connection.start();
-    }
-
-    /** Takes over a connection, and its reader role, from the member that has had it so far. */
-    public static void takeOver(Service service, Connection connection, OpenConnections.Member previous) {
-        ServerConnection successor = new ServerConnection(service, connection);
-        service.connections().replace(previous, successor);
-        connection.attach(successor);
-        successor.run();
+    public ServerConnection(Service service, Connection connection) {
+        super(service, connection);
     }
 
     @Override
-    public void readable() {
-        try {
-            service.threads().start(this);
-        } catch (Throwable e) {
-            finish();
-            throw e;
-        }
-    }
-
-    @Override
-    public void run() {
-        boolean open = false;
-        try {
-            open = advance();
-        } catch (IOException _) {
-            // The peer has gone.
-        } catch (Throwable e) {
-            LOG.fault("a connection failed", e);
-        } finally {
-            if (!open) {
-                finish();
-            }
-        }
-    }
-
-    /** Returns false if the connection is done. After true, this thread is no longer the reader. */
-    private boolean advance() throws IOException {
+    protected boolean advance() throws IOException {
         Inbox inbox = connection.inbox();
         RequestParser partial = parser == null ? new RequestParser(settings().head()) : parser;
         RequestHead head;
@@ -106,7 +57,7 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         } catch (BadMessageException e) {
             // The preface of HTTP/2 begins as a request line with a version that is not supported.
             if (!used && partial.method().equals("PRI") && speaksCleartextHttp2()) {
-                Http2Connection.takeOver(service, connection, this, null);
+                new Http2Connection(service, connection, null).succeed(this);
                 return true;
             }
             return refuse(partial, Status.of(e.status()), e.detail());
@@ -161,7 +112,7 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         synchronized (outbox) {
             outbox.buffer(256).append(H2cUpgrade.ACCEPTANCE);
         }
-        Http2Connection.takeOver(service, connection, this, upgrade);
+        new Http2Connection(service, connection, upgrade).succeed(this);
         return true;
     }
 
@@ -250,10 +201,6 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         Linger.on(connection, service);
     }
 
-    private void finish() {
-        service.connections().close(this, connection);
-    }
-
     /** The coarse clock may have been a tick behind when it was read, and a timeout must not come early. */
     private long idleDeadline() {
         if (service.connections().isStopping()) {
@@ -322,10 +269,5 @@ public final class ServerConnection implements Connection.Protocol, OpenConnecti
         } else {
             current.serverStopped();
         }
-    }
-
-    @Override
-    public void abort() {
-        connection.abort();
     }
 }

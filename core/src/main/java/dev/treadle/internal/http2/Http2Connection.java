@@ -4,14 +4,13 @@ import dev.treadle.concurrent.Task;
 import dev.treadle.internal.base.Ascii;
 import dev.treadle.internal.base.ByteCursor;
 import dev.treadle.internal.base.Clock;
-import dev.treadle.internal.base.Log;
 import dev.treadle.internal.codec.http1.RequestHead;
 import dev.treadle.internal.codec.http2.ErrorCode;
 import dev.treadle.internal.codec.http2.Frames;
 import dev.treadle.internal.codec.http2.Http2Exception;
 import dev.treadle.internal.exchange.Linger;
-import dev.treadle.internal.exchange.OpenConnections;
 import dev.treadle.internal.exchange.Refusals;
+import dev.treadle.internal.exchange.ServedConnection;
 import dev.treadle.internal.exchange.ServerExchange;
 import dev.treadle.internal.exchange.Service;
 import dev.treadle.internal.net.ByteBudget;
@@ -23,12 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The life of an HTTP/2 connection on a server: its preface, its timeouts and its close.
- *
- * <p>As in HTTP/1.1, a fresh thread takes the inbox's reader role for each arrival, and an idle connection has none.
- * Timeouts and stops only start such a thread, which looks for itself at what is due.
  */
-public final class Http2Connection implements Connection.Protocol, OpenConnections.Member, Runnable {
-    private static final Log LOG = new Log("dev.treadle.server");
+public final class Http2Connection extends ServedConnection {
+
     private static final byte[] PREFACE = Ascii.bytes(Frames.PREFACE);
 
     /** How long the last GOAWAY waits for the answer to the ping that followed the first. */
@@ -37,8 +33,6 @@ public final class Http2Connection implements Connection.Protocol, OpenConnectio
     /** After a batch this large the reader stays for the next, so that an upload needs no new array for each read. */
     private static final int BULK_BYTES = 48 * 1024;
 
-    private final Service service;
-    private final Connection connection;
     private final ServerSession session;
 
     // Owned by the reader.
@@ -59,51 +53,22 @@ public final class Http2Connection implements Connection.Protocol, OpenConnectio
     @SuppressWarnings("ArrayRecordComponent")
     public record Upgrade(RequestHead head, byte[] settings) {}
 
-    private Http2Connection(Service service, Connection connection, @Nullable Upgrade upgrade) {
-        this.service = service;
-        this.connection = connection;
+    public Http2Connection(Service service, Connection connection, @Nullable Upgrade upgrade) {
+        super(service, connection);
+
         this.session = new ServerSession(service, connection, this::quiet);
         this.upgrade = upgrade;
         this.headDeadline = Clock.plus(Clock.exact(), service.settings().headTimeout());
     }
 
-    /** Takes over a connection, and its reader role, from the member that has had it so far. */
-    public static void takeOver(
-            Service service, Connection connection, OpenConnections.Member previous, @Nullable Upgrade upgrade) {
-        Http2Connection successor = new Http2Connection(service, connection, upgrade);
-        service.connections().replace(previous, successor);
-        connection.attach(successor);
-        successor.run();
+    /** Never on a listener's pool, where it could queue behind the handlers that wait for it. */
+    @Override
+    protected void startTurn() {
+        service.threads().startAside(this);
     }
 
     @Override
-    public void readable() {
-        try {
-            service.threads().startAside(this);
-        } catch (Throwable e) {
-            finish();
-            throw e;
-        }
-    }
-
-    @Override
-    public void run() {
-        boolean open = false;
-        try {
-            open = advance();
-        } catch (IOException _) {
-            // The peer has gone.
-        } catch (Throwable e) {
-            LOG.fault("a connection failed", e);
-        } finally {
-            if (!open) {
-                finish();
-            }
-        }
-    }
-
-    /** Returns false if the connection is done. After true, this thread is no longer the reader. */
-    private boolean advance() throws IOException {
+    protected boolean advance() throws IOException {
         Inbox inbox = connection.inbox();
         session.sender.reading = true;
         int batchBytes;
@@ -226,7 +191,8 @@ public final class Http2Connection implements Connection.Protocol, OpenConnectio
         return false;
     }
 
-    private void finish() {
+    @Override
+    protected void finish() {
         try {
             connection.close();
             session.abandonStreams();
@@ -310,10 +276,5 @@ public final class Http2Connection implements Connection.Protocol, OpenConnectio
             abort();
         }
         forEach(ServerExchange::serverStopped);
-    }
-
-    @Override
-    public void abort() {
-        connection.abort();
     }
 }

@@ -73,8 +73,13 @@ final class StreamInput implements Intake {
                 return false;
             }
             windowLeft -= counted;
-            // A window cannot be taken back, so only refusing a body that nobody reads can keep the budget.
-            if (!dropping && buffered + length > Inbox.FREE_BYTES && reader == null && budget.isSpent()) {
+            // The first window is given with no reserve behind it, so only refusing a body that nobody reads keeps the
+            // budget.
+            if (!dropping
+                    && reserve() == 0
+                    && buffered + length > Inbox.FREE_BYTES
+                    && reader == null
+                    && budget.isSpent()) {
                 overBudget = true;
                 drop();
             }
@@ -112,9 +117,14 @@ final class StreamInput implements Intake {
         chunk.limit(at + length).put(at, bytes, offset, length);
     }
 
+    /** A window that has grown is charged whole, so that what the peer was invited to send always has room. */
+    private int reserve() {
+        return windowSize > Frames.DEFAULT_WINDOW && trailers == null && !dropping ? windowSize : 0;
+    }
+
     private void setBuffered(int count) {
         buffered = count;
-        int change = Math.max(0, count + spares.size() * CHUNK_BYTES - Inbox.FREE_BYTES) - charged;
+        int change = Math.max(reserve(), count + spares.size() * CHUNK_BYTES - Inbox.FREE_BYTES) - charged;
         charged += change;
         if (change > 0) {
             budget.charge(change);
@@ -126,6 +136,7 @@ final class StreamInput implements Intake {
     void end(HeaderBlock fields) {
         synchronized (this) {
             trailers = fields;
+            setBuffered(buffered);
         }
         wake();
     }
@@ -193,9 +204,12 @@ final class StreamInput implements Intake {
         }
         if (budget.isSpent()) {
             windowSize = Math.max(Frames.DEFAULT_WINDOW, windowLeft + buffered);
-        } else if (mayGrow && budget.used() < budget.capacity() / 2) {
-            windowSize = Math.min(MAX_WINDOW, 4 * windowSize);
+        } else if (mayGrow) {
+            // Reserves stay within half of the budget, and one takes no more than half of what is left of that.
+            long affordable = windowSize + Math.max(0, budget.capacity() / 2 - budget.used()) / 2;
+            windowSize = (int) Math.min(affordable, Math.min(MAX_WINDOW, 4 * windowSize));
         }
+        setBuffered(buffered);
         keptUp = false;
         int increment = windowSize - windowLeft - buffered;
         windowLeft += increment;
