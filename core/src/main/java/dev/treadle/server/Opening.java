@@ -24,7 +24,6 @@ import java.net.SocketTimeoutException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
-import javax.crypto.BadPaddingException;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLParameters;
@@ -81,7 +80,7 @@ final class Opening extends ServedConnection {
 
     private void refuse(IOException cause) throws IOException {
         String problem = switch (cause) {
-            case SSLException e -> "the TLS handshake failed: " + describe(e);
+            case SSLException e -> "the TLS handshake failed: " + Log.quote(String.valueOf(e.getMessage()));
             case SocketTimeoutException e ->
                 e.getMessage() + " after " + Clock.describe(service.settings().handshakeTimeout())
                         + " (handshakeTimeout)";
@@ -91,13 +90,6 @@ final class Opening extends ServedConnection {
         if (!(cause instanceof SocketTimeoutException)) {
             Linger.on(connection, service);
         }
-    }
-
-    /** OpenSSL rejects a certificate with an alert in the clear, which the JDK takes for a damaged record. */
-    private static String describe(SSLException failure) {
-        return failure.getCause() instanceof BadPaddingException
-                ? "the client's answer is not encrypted as agreed, as when it does not trust the certificate"
-                : Log.quote(String.valueOf(failure.getMessage()));
     }
 
     /** Returns true if another member has the connection now. */

@@ -14,6 +14,7 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLEngineResult;
 import javax.net.ssl.SSLEngineResult.HandshakeStatus;
 import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLProtocolException;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a TLS handshake, in either role, on the thread of a connection's reader.  */
@@ -24,6 +25,9 @@ public final class TlsHandshake {
     /** On carriers, which nothing preempts, a burst of handshakes would hold up every request until its end. */
     private static final Execution ARITHMETIC =
             Execution.pool("treadle-tls", Runtime.getRuntime().availableProcessors());
+
+    private static final byte ALERT_RECORD = 21;
+    private static final int ALERT_BYTES = 7;
 
     private final Connection connection;
     private final SSLEngine engine;
@@ -144,9 +148,22 @@ public final class TlsHandshake {
             }
             in.skip(result.bytesConsumed());
             return result.getStatus() != SSLEngineResult.Status.BUFFER_UNDERFLOW;
+        } catch (SSLProtocolException e) {
+            throw explain(e, in);
         } finally {
             TlsRecords.giveBack(unused);
         }
+    }
+
+    /** OpenSSL rejects a certificate with an alert in the clear, which the JDK calls an unexpected exception. */
+    private static SSLException explain(SSLException failure, ByteCursor in) {
+        if (in.remaining() < ALERT_BYTES || in.array()[in.position()] != ALERT_RECORD) {
+            return failure;
+        }
+        int alert = in.array()[in.position() + ALERT_BYTES - 1] & 0xff;
+        boolean distrust = (alert >= 42 && alert <= 46) || alert == 48; // RFC 8446 §6
+        return new SSLException(
+                "the peer sent alert " + alert + (distrust ? ": it does not accept the certificate" : ""), failure);
     }
 
     private void sendAlert() {
