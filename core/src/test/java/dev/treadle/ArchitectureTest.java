@@ -34,9 +34,11 @@ class ArchitectureTest {
             "dev.treadle.websocket",
             "dev.treadle.internal.net",
             "dev.treadle.internal.exchange",
+            "dev.treadle.internal.call",
             "dev.treadle.internal.http2",
             "dev.treadle.internal.http1",
-            "dev.treadle.server");
+            "dev.treadle.server",
+            "dev.treadle.client");
 
     /** Public only because the server is in another package. The Javadoc of each says {@code @hidden}. */
     private static final List<String> HIDDEN =
@@ -58,6 +60,11 @@ class ArchitectureTest {
     void theEngineAndTheConcurrencyToolsKnowNoHttp() {
         forbid("dev.treadle.internal.net", "dev.treadle.http", "dev.treadle.internal.codec..");
         forbid("dev.treadle.concurrent", "dev.treadle.internal.codec..");
+    }
+
+    @Test
+    void theClientDoesNotUseTheServer() {
+        forbid("dev.treadle.client", "dev.treadle.server");
     }
 
     @Test

@@ -118,6 +118,11 @@ public abstract sealed class Body implements Closeable permits BytesBody, FileBo
     /** The number of bytes, if it is known without reading them. */
     public abstract OptionalLong length();
 
+    /** Whether it can be used again, as a retry or a redirect needs. */
+    public boolean isRepeatable() {
+        return true;
+    }
+
     /** The content as a stream, with no limit on its size. */
     public abstract InputStream stream() throws IOException;
 
@@ -135,6 +140,7 @@ public abstract sealed class Body implements Closeable permits BytesBody, FileBo
     /**
      * Reads all of the content into memory. The array is shared with later callers, and must not be changed.
      *
+     * @throws IOException if a reply's body is broken, too slow, or larger than the client's {@code maxBodyBytes}
      * @throws BodyException if a request's body is broken, too slow, or larger than the server's {@code maxBodyBytes}
      * @throws dev.treadle.concurrent.LimitExceededException if the server's {@code maxBufferedBytes} leaves no room
      */
@@ -161,6 +167,20 @@ public abstract sealed class Body implements Closeable permits BytesBody, FileBo
     /** This content, followed by trailers that are asked for once it is written. HTTP/1.0 cannot carry them. */
     public final Body withTrailers(Supplier<Headers> trailers) {
         return WrittenBody.trailed(this, Objects.requireNonNull(trailers));
+    }
+
+    /**
+     * Content and trailers that have been read into memory.
+     *
+     * @hidden
+     */
+    public static Body received(byte[] content, Headers trailers) throws IOException {
+        if (trailers.isEmpty()) {
+            return of(content);
+        }
+        Body body = of(content).withTrailers(() -> trailers);
+        body.bytes(); // Read once, it can be read again, and its trailers are ready.
+        return body;
     }
 
     /** Frees what a streamed body holds. It does nothing to any other, or a second time. */

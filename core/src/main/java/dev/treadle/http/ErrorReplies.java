@@ -10,6 +10,7 @@ import java.lang.System.Logger.Level;
 import java.net.SocketException;
 import java.nio.channels.ClosedByInterruptException;
 import java.util.concurrent.CancellationException;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,12 @@ public final class ErrorReplies {
     private static final Log LOG = new Log("dev.treadle.http");
     private static final int MAX_CAUSES = 16;
     private static final Response BUSY = Response.problem(Status.SERVICE_UNAVAILABLE, "the server is busy");
+
+    /** The failure of a call to another server. */
+    public interface Upstream {
+        /** What a server that needed the call answers. */
+        Status gatewayStatus();
+    }
 
     private ErrorReplies() {}
 
@@ -40,7 +47,10 @@ public final class ErrorReplies {
             }
             case null -> {
                 log(request, failure);
-                yield Response.problem(Status.INTERNAL_SERVER_ERROR);
+                yield Response.problem(
+                        findCause(failure, Upstream.class::isInstance) instanceof Upstream call
+                                ? call.gatewayStatus()
+                                : Status.INTERNAL_SERVER_ERROR);
             }
             default ->
                 request.isOverdue() || reason(request) == Reason.DEADLINE
@@ -111,13 +121,19 @@ public final class ErrorReplies {
 
     /** The first exception in a chain of causes that has a reply of its own. Libraries and futures wrap them. */
     static @Nullable Throwable knownCause(Request request, Throwable failure) {
+        return findCause(
+                failure,
+                cause -> cause instanceof HttpException
+                        || cause instanceof BodyException
+                        || cause instanceof LimitExceededException
+                        || cause instanceof TaskScope.TimeoutException
+                        || (isCancellation(cause) && (request.cancellation().isCancelled() || request.isOverdue())));
+    }
+
+    private static @Nullable Throwable findCause(Throwable failure, Predicate<Throwable> test) {
         Throwable cause = failure;
         for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++, cause = cause.getCause()) {
-            if (cause instanceof HttpException
-                    || cause instanceof BodyException
-                    || cause instanceof LimitExceededException
-                    || cause instanceof TaskScope.TimeoutException
-                    || (isCancellation(cause) && (request.cancellation().isCancelled() || request.isOverdue()))) {
+            if (test.test(cause)) {
                 return cause;
             }
         }

@@ -7,8 +7,8 @@ import java.util.Objects;
 @FunctionalInterface
 public interface Filter {
     /**
-     * A failure inside {@code next} comes back as its error reply, with the cause in {@link Response#failure()}. A
-     * streamed body has not run yet when this returns: see {@link Response#aroundBody} and {@link Request#onComplete}.
+     * On a server, a failure inside {@code next} comes back as its error reply, with the cause in {@link
+     * Response#failure()}; on a client it is thrown. A streamed body has not run yet when this returns: see {@link Response#aroundBody} and {@link Request#onComplete}.
      */
     Response filter(Request request, Handler next) throws Exception;
 

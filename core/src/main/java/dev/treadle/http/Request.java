@@ -292,6 +292,14 @@ public final class Request {
         }
     }
 
+    /** Whether sending it twice has the effect of sending it once: by its method, or by an {@code Idempotency-Key}. */
+    public boolean isIdempotent() {
+        return switch (method) {
+            case "GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE" -> true; // RFC 9110 §9.2.2
+            default -> headers.contains("Idempotency-Key");
+        };
+    }
+
     /**
      * Whether the client asks to go on in another protocol, with {@code Upgrade} or with HTTP/2's extended CONNECT,
      * which routes see as the GET with {@code Upgrade} that it stands for. See {@link Exchange#upgrade}.

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The server writes {@code Content-Length} and {@code Transfer-Encoding} to fit the body, and adds {@code Date}. A
  * {@code Content-Length} set here counts only for a body of unknown length, a 304, or an empty reply to HEAD.
  */
-public final class Response {
+public final class Response implements AutoCloseable {
     private static final Headers TEXT = Headers.of("Content-Type", "text/plain; charset=utf-8");
     private static final Headers HTML = Headers.of("Content-Type", "text/html; charset=utf-8");
 
@@ -211,6 +211,12 @@ public final class Response {
         return deferral == null
                 ? this
                 : new Response(status, headers, body, deferral.answering(request, chain), failure);
+    }
+
+    /** Closes the body. Only a streamed one needs that, such as the one that a client's {@code open} returns. */
+    @Override
+    public void close() {
+        body.close();
     }
 
     @Override

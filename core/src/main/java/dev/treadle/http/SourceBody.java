@@ -49,14 +49,14 @@ final class SourceBody extends StreamedBody {
 
     @Override
     public Headers trailers() {
-        if (declared >= 0 || !(in instanceof IncomingBody incoming)) {
+        if (!(in instanceof IncomingBody incoming)) {
             return Headers.EMPTY;
         }
         HeaderBlock trailers = incoming.trailers();
-        if (trailers == null) {
+        if (trailers == null && declared < 0) {
             throw trailersTooEarly();
         }
-        return Headers.wrap(trailers);
+        return trailers == null ? Headers.EMPTY : Headers.wrap(trailers);
     }
 
     @Override

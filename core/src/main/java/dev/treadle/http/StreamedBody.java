@@ -36,6 +36,11 @@ abstract sealed class StreamedBody extends Body permits SourceBody, WrittenBody 
     }
 
     @Override
+    public final boolean isRepeatable() {
+        return kept != null;
+    }
+
+    @Override
     public final InputStream stream() throws IOException {
         byte[] bytes = kept;
         if (bytes != null) {

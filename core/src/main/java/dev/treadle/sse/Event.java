@@ -18,7 +18,7 @@ public final class Event implements Broadcast.Sized {
     // Made on first use. Threads that race to do so get equal results.
     private volatile byte @Nullable [] encoded;
 
-    private Event(String data, @Nullable String id, @Nullable String name) {
+    Event(String data, @Nullable String id, @Nullable String name) {
         this.data = data;
         this.id = id;
         this.name = name;

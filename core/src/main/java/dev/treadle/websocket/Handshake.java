@@ -21,10 +21,10 @@ record Handshake(
         @Nullable DeflateTerms deflate) {
     static final String PROTOCOL = "websocket";
 
-    private static final String KEY = "Sec-WebSocket-Key";
-    private static final String VERSION = "Sec-WebSocket-Version";
-    private static final String SUBPROTOCOL = "Sec-WebSocket-Protocol";
-    private static final String EXTENSIONS = "Sec-WebSocket-Extensions";
+    static final String KEY = "Sec-WebSocket-Key";
+    static final String VERSION = "Sec-WebSocket-Version";
+    static final String SUBPROTOCOL = "Sec-WebSocket-Protocol";
+    static final String EXTENSIONS = "Sec-WebSocket-Extensions";
 
     /** The reply to a request that cannot be accepted, or null. */
     static @Nullable Response refusal(Request request, WebSocketOptions options) {

@@ -13,6 +13,7 @@ final class Watch implements Sweep.Member {
     private final Receiver receiver;
     private final Cancellation cancellation;
     private final WebSocketOptions options;
+    private final @Nullable Runnable release;
     private final @Nullable ClassLoader loader = Thread.currentThread().getContextClassLoader();
 
     // Owned by the sweep.
@@ -28,7 +29,14 @@ final class Watch implements Sweep.Member {
     // Guarded by this.
     private boolean ended;
 
-    Watch(Sender sender, Receiver receiver, Cancellation cancellation, WebSocketOptions options) {
+    /** {@code release} is for a client, whose socket has no handler to end it. */
+    Watch(
+            Sender sender,
+            Receiver receiver,
+            Cancellation cancellation,
+            WebSocketOptions options,
+            @Nullable Runnable release) {
+        this.release = release;
         this.sender = sender;
         this.receiver = receiver;
         this.cancellation = cancellation;
@@ -47,6 +55,14 @@ final class Watch implements Sweep.Member {
 
     @Override
     public void visit(long now) {
+        if (receiver.isOver() && release != null) {
+            end();
+            start(() -> {
+                receiver.conclude();
+                release.run();
+            });
+            return;
+        }
         if (receiver.isOver()) {
             checkHandler(now);
             return;

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * }));
  * }
  */
-public final class WebSocket implements Broadcast.Subscriber<Message> {
+public final class WebSocket implements Broadcast.Subscriber<Message>, AutoCloseable {
     static final Log LOG = new Log("dev.treadle.websocket");
 
     /** Uses a socket, on the request's thread. */
@@ -49,12 +49,17 @@ public final class WebSocket implements Broadcast.Subscriber<Message> {
     private final Receiver receiver;
     private final Watch watch;
 
-    private WebSocket(Tunnel tunnel, Role role, Handshake agreed, WebSocketOptions options) {
+    /** Frees the connection of a client. A server's ends with its handler. */
+    private final @Nullable Runnable release;
+
+    private WebSocket(Tunnel tunnel, Handshake agreed, WebSocketOptions options, @Nullable Runnable release) {
+        Role role = release == null ? Role.SERVER : Role.CLIENT;
+        this.release = release;
         this.tunnel = tunnel;
         subprotocol = agreed.subprotocol();
         sender = new Sender(tunnel.output(), role, agreed.deflate());
         receiver = new Receiver(tunnel, role, agreed.deflate() != null, options.maxMessageBytes, sender);
-        watch = new Watch(sender, receiver, tunnel.cancellation(), options);
+        watch = new Watch(sender, receiver, tunnel.cancellation(), options, release);
         tunnel.readTimeout(Duration.ZERO); // Pings find a dead peer.
     }
 
@@ -81,7 +86,13 @@ public final class WebSocket implements Broadcast.Subscriber<Message> {
 
     private static WebSocket open(Exchange exchange, Request request, WebSocketOptions options) throws IOException {
         Handshake agreed = Handshake.of(request, options);
-        return new WebSocket(exchange.upgrade(Handshake.PROTOCOL, agreed.headers()), Role.SERVER, agreed, options);
+        return new WebSocket(exchange.upgrade(Handshake.PROTOCOL, agreed.headers()), agreed, options, null);
+    }
+
+    static WebSocket connected(Tunnel tunnel, Handshake agreed, WebSocketOptions options, Runnable release) {
+        WebSocket socket = new WebSocket(tunnel, agreed, options, release);
+        socket.watch.begin();
+        return socket;
     }
 
     private void serve(Request request, Handler handler) throws InterruptedIOException {
@@ -130,7 +141,7 @@ public final class WebSocket implements Broadcast.Subscriber<Message> {
     }
 
     /**
-     * Sends a message, waiting while the peer is not reading, for up to the server's {@code writeTimeout}.
+     * Sends a message, waiting while the peer is not reading, for up to {@code writeTimeout}.
      *
      * @throws IOException if the socket is closed, or this send has closed it. Let it propagate: it is not logged.
      */
@@ -167,6 +178,21 @@ public final class WebSocket implements Broadcast.Subscriber<Message> {
         Objects.requireNonNull(reason);
         receiver.discardMessages();
         sender.close(code, reason);
+    }
+
+    /** Closes with 1000, unless it is closing already, and waits up to {@code closeTimeout} for the peer's answer. */
+    @Override
+    public void close() {
+        close(CloseStatus.NORMAL, "");
+        try {
+            receiver.receive();
+        } catch (InterruptedIOException _) {
+            abort();
+        }
+        if (release != null) {
+            watch.end();
+            release.run();
+        }
     }
 
     /** Resets the connection at once, with no close frame. Sends and receives that are waiting end. */

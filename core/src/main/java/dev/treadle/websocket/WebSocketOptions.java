@@ -9,7 +9,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 
-/** The settings of a WebSocket route. Immutable: build them once, and pass them to each {@link WebSocket#accept}. */
+/** The settings of a WebSocket route, or of a client's socket. Immutable: build them once, and use them for each. */
 public final class WebSocketOptions {
     public static final WebSocketOptions DEFAULTS = builder().build();
 

@@ -1,6 +1,7 @@
 package dev.treadle.internal.base;
 
 import java.util.Arrays;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -165,8 +166,13 @@ public final class HeaderBlock {
 
         /** Adds every field of a block, other than those named {@code except}. */
         public Builder addAll(HeaderBlock block, @Nullable String except) {
+            return addIf(block, field -> except == null || !block.isNamed(field, except));
+        }
+
+        /** Adds the fields of a block whose numbers pass a test. */
+        public Builder addIf(HeaderBlock block, IntPredicate wanted) {
             for (int field = 0; field < block.size; field++) {
-                if (except == null || !block.isNamed(field, except)) {
+                if (wanted.test(field)) {
                     int start = bytes.length();
                     int origin = block.nameStart(field);
                     block.appendTo(bytes, field);

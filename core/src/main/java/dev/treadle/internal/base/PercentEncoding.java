@@ -4,16 +4,29 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
+import java.util.function.IntPredicate;
 
 /** RFC 3986 §2.1, strictly: {@code URLDecoder} turns bytes that are not UTF-8 into U+FFFD without a word. */
 public final class PercentEncoding {
+    private static final boolean[] UNRESERVED = Ascii.alphanumericOr("-._~");
+
     private PercentEncoding() {}
 
     /** Escapes each byte that is not visible ASCII. */
     public static String escapeInvisible(byte[] bytes, int from, int to) {
+        return escape(bytes, from, to, b -> b > ' ' && b < 0x7f);
+    }
+
+    /** Escapes all but the unreserved characters, so that the text has no meaning to a URI. */
+    public static String escapeReserved(String text) {
+        byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
+        return escape(bytes, 0, bytes.length, b -> UNRESERVED[b]);
+    }
+
+    private static String escape(byte[] bytes, int from, int to, IntPredicate kept) {
         StringBuilder out = new StringBuilder(to - from);
         for (int i = from; i < to; i++) {
-            if (bytes[i] > ' ' && bytes[i] != 0x7f) {
+            if (kept.test(bytes[i] & 0xff)) {
                 out.append((char) bytes[i]);
             } else {
                 HexFormat.of().withUpperCase().toHexDigits(out.append('%'), bytes[i]);

@@ -27,6 +27,18 @@ public final class Threads {
         return thread;
     }
 
+    /**
+     * Starts a thread that the caller will wait for. A virtual thread in a static initialiser keeps its carrier while it
+     * waits, and that may be the only one, so it gets a platform thread.
+     */
+    public static void startAwaited(String name, Runnable task) {
+        boolean pinned = Thread.currentThread().isVirtual()
+                && StackWalker.getInstance()
+                        .walk(frames ->
+                                frames.anyMatch(frame -> frame.getMethodName().equals("<clinit>")));
+        (pinned ? daemon(name, task) : virtual(name, task)).start();
+    }
+
     /** An unstarted platform thread that does not keep the JVM alive. */
     public static Thread daemon(String name, Runnable task) {
         return daemons().name(name).unstarted(task);

@@ -2,6 +2,7 @@ package dev.treadle.internal.base;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /**
  * The one spelling of a path that routers and filters both see, so that no escape gets a request past one and into the
@@ -57,12 +58,21 @@ public final class UriPath {
         if (raw.indexOf('%') < 0 && raw.indexOf('\\') < 0 && !raw.contains("/.")) {
             return raw;
         }
+        return resolveDots(raw, UriPath::canonicalSegment);
+    }
+
+    /** A raw path with its dot segments resolved, and its escapes as they were. It throws as {@link #canonical} does. */
+    public static String withoutDots(String raw) {
+        return raw.contains("/.") ? resolveDots(raw, segment -> segment) : raw;
+    }
+
+    private static String resolveDots(String raw, UnaryOperator<String> spelling) {
         List<String> kept = new ArrayList<>();
         boolean endsInDots = false;
         for (String segment : raw.substring(1).split("/", -1)) {
             endsInDots = isDots(segment);
             if (!endsInDots) {
-                kept.add(canonicalSegment(segment));
+                kept.add(spelling.apply(segment));
             } else if (segment.length() == 2) {
                 if (kept.isEmpty()) {
                     throw new IllegalArgumentException("climbs above the root");

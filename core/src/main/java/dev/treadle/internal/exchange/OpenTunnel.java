@@ -9,6 +9,7 @@ import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Settings;
 import dev.treadle.internal.net.ByteBudget;
 import dev.treadle.internal.net.Connection;
+import dev.treadle.internal.net.Inbox;
 import dev.treadle.internal.net.Intake;
 import java.io.IOException;
 import java.io.InputStream;
@@ -146,7 +147,7 @@ public abstract class OpenTunnel implements Tunnel {
             if (cancellation.isCancelled() && !disconnected) {
                 cancellation.throwIfCancelled();
             }
-            intake.await(deadline, disconnected ? new Cancellation() : cancellation, () -> closed);
+            intake.await(Inbox.WAITING_FOR, deadline, disconnected ? new Cancellation() : cancellation, () -> closed);
         }
 
         @Override

@@ -8,6 +8,7 @@ import dev.treadle.internal.base.HeaderBlock;
 import dev.treadle.internal.base.IncomingBody;
 import dev.treadle.internal.codec.http1.BadMessageException;
 import dev.treadle.internal.codec.http1.RequestHead;
+import dev.treadle.internal.net.Inbox;
 import dev.treadle.internal.net.Intake;
 import java.io.EOFException;
 import java.io.IOException;
@@ -133,7 +134,7 @@ public final class RequestBody extends IncomingBody {
                                 : "request body is slower than " + rate + " bytes a second (minBodyBytesPerSecond): "
                                         + received + " in " + Clock.describe(waitedNanos + now - start));
             }
-            intake.await(deadline, cancellation, this::isClosed);
+            intake.await(Inbox.WAITING_FOR, deadline, cancellation, this::isClosed);
             taken = take(into, offset, count);
         }
         waitedNanos += Clock.exact() - start;

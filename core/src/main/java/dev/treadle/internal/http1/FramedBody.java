@@ -67,8 +67,8 @@ final class FramedBody implements Intake {
     }
 
     @Override
-    public void await(long deadline, Cancellation signal, BooleanSupplier givenUp) {
-        inbox.await(deadline, signal, givenUp);
+    public void await(String waitingFor, long deadline, Cancellation signal, BooleanSupplier givenUp) {
+        inbox.await(waitingFor, deadline, signal, givenUp);
     }
 
     @Override

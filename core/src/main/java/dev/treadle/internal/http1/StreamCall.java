@@ -76,9 +76,12 @@ public final class StreamCall {
             long length = body.length().orElse(-1);
             ByteBuilder pending = new ByteBuilder(256);
             Headers headers = request.headers();
-            MessageEncoder.requestLine(pending, request.method(), request.target());
-            MessageEncoder.fields(
-                    pending, (headers.contains("Host") ? headers : headers.with("Host", "localhost")).block());
+            MessageEncoder.request(
+                    pending,
+                    request.method(),
+                    request.target(),
+                    headers.first("Host").orElse("localhost"),
+                    headers.block());
             if (length < 0) {
                 MessageEncoder.chunked(pending);
             } else if (length > 0) {
@@ -138,11 +141,7 @@ public final class StreamCall {
         } while (head.code() < 200);
         ByteArrayOutputStream content = new ByteArrayOutputStream();
         HeaderBlock trailers = readBody(head.bodyLength(method), content);
-        Body body = Body.of(content.toByteArray());
-        if (trailers.size() > 0) {
-            body = body.withTrailers(() -> Headers.wrap(trailers));
-            body.bytes(); // Read once, it can be read again, and its trailers are ready.
-        }
+        Body body = Body.received(content.toByteArray(), Headers.wrap(trailers));
         return Response.of(Status.of(head.code()), Headers.wrap(head.headers()), body);
     }
 

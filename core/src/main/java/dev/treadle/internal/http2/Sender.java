@@ -35,9 +35,13 @@ final class Sender {
 
     private static final int FIRST_BUFFER_BYTES = 256;
 
+    /** Writes of one stream that are closer together than this share a system call. */
+    private static final long BURST_NANOS = 20_000;
+
     private final Connection connection;
     private final Outbox outbox;
     private final long writeTimeout;
+    private final Runnable onStreamClosed;
     private final MessageWriter writer;
     private final Line line = new Line();
 
@@ -59,7 +63,9 @@ final class Sender {
     /** Whether the reader is in the middle of a batch, which may bring more streams. It flushes at the end. */
     volatile boolean reading;
 
-    Sender(Connection connection, long writeTimeout) {
+    /** {@code onStreamClosed} is called under the monitor. */
+    Sender(Connection connection, long writeTimeout, Runnable onStreamClosed) {
+        this.onStreamClosed = onStreamClosed;
         this.connection = connection;
         this.outbox = connection.outbox();
         this.writer = new MessageWriter(connection);
@@ -112,8 +118,8 @@ final class Sender {
         }
     }
 
-    /** Sends what can go now, or makes the stream wait. Returns whether anything went. */
-    private boolean takeTurn(Stream stream, Message message) throws IOException {
+    /** Sends what can go now, or makes the stream wait. Returns whether anything went. The caller holds the monitor. */
+    boolean takeTurn(Stream stream, Message message) throws IOException {
         checkOpen(stream);
         int room = outbox.room();
         int left = message.left();
@@ -130,13 +136,29 @@ final class Sender {
             return false;
         }
         encode(stream, message, count);
-        if (outbox.room() > 0 && (reading || sending > (stream.sentAll ? 0 : 1))) {
+        if (outbox.room() > 0 && expectsMore(stream)) {
             outbox.pushNextTurn();
         } else {
             outbox.push();
         }
+        if (!stream.sentAll) {
+            stream.wroteAt = System.nanoTime();
+        }
         leaveLine(stream);
         return true;
+    }
+
+    /** Whether other frames are likely before the loop's next turn. A client's come from the callers that it wakes. */
+    private boolean expectsMore(Stream stream) {
+        return reading
+                || sending > (stream.sentAll ? 0 : 1)
+                || (connection.isOutbound() && open > 1 && connection.isLoopAwake())
+                || (!stream.sentAll && System.nanoTime() - stream.wroteAt < BURST_NANOS);
+    }
+
+    private void streamClosed() {
+        open--;
+        onStreamClosed.run();
     }
 
     /**
@@ -175,7 +197,9 @@ final class Sender {
         if (writer.write(stream.id, message, count, FIRST_BUFFER_BYTES * Math.min(sending, 16))) {
             stream.sentAll = true;
             sending--;
-            open -= stream.receivedAll ? 1 : 0;
+            if (stream.receivedAll) {
+                streamClosed();
+            }
         }
     }
 
@@ -215,7 +239,9 @@ final class Sender {
      */
     boolean receivedAll(Stream stream, boolean whole) {
         synchronized (outbox) {
-            open -= stream.sentAll && !stream.isClosed() ? 1 : 0;
+            if (stream.sentAll && !stream.isClosed()) {
+                streamClosed();
+            }
             stream.receivedAll = whole || stream.sentAll;
             return stream.isClosed();
         }
@@ -257,7 +283,7 @@ final class Sender {
             return false;
         }
         stream.reset = code;
-        open--;
+        streamClosed();
         sending -= stream.sentAll ? 0 : 1;
         LockSupport.unpark(stream.writer);
         leaveLine(stream);

@@ -4,6 +4,7 @@ import dev.treadle.http.Status;
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Log;
 import dev.treadle.internal.codec.http1.RequestHead;
+import dev.treadle.internal.codec.http2.Frames;
 import dev.treadle.internal.exchange.Refusals;
 import dev.treadle.internal.net.ByteBudget;
 import dev.treadle.internal.net.Inbox;
@@ -44,7 +45,9 @@ final class ServerStream extends Stream implements Runnable {
         super(id);
         this.session = session;
         this.receivedAll = endStream;
-        this.input = endStream ? null : new StreamInput(this, session.sender, budget(session), declaredLength);
+        this.input = endStream
+                ? null
+                : new StreamInput(this, session.sender, budget(session), Frames.DEFAULT_WINDOW, declaredLength);
     }
 
     static ServerStream serving(

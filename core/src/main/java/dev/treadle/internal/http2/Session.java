@@ -39,10 +39,10 @@ abstract class Session<S extends Stream> implements FrameReader.Listener {
     private long leastTableSize = -1;
     private long newTableSize = -1;
 
-    @SuppressWarnings("this-escape") // The reader only keeps it.
+    @SuppressWarnings("this-escape") // The reader and the sender only keep it.
     Session(Connection connection, HeadLimits limits, long writeTimeout, int maxStreams) {
         this.connection = connection;
-        this.sender = new Sender(connection, writeTimeout);
+        this.sender = new Sender(connection, writeTimeout, this::streamClosed);
         this.frames = new FrameReader(limits, this);
         this.guard = new FloodGuard(maxStreams);
     }
@@ -61,6 +61,12 @@ abstract class Session<S extends Stream> implements FrameReader.Listener {
 
     /** This side has reset a stream for the peer's fault. */
     abstract void reportStreamError(int id, ErrorCode code, String detail);
+
+    /** There is one open stream fewer. The outbox's monitor is held. */
+    void streamClosed() {}
+
+    /** A SETTINGS frame has taken effect. The outbox's monitor is held. */
+    void settingsApplied() {}
 
     /** Sends this side's settings, and opens the connection's window. */
     final void sendSettings(int... settings) {
@@ -125,7 +131,7 @@ abstract class Session<S extends Stream> implements FrameReader.Listener {
         return sender.mayHaveReset(id);
     }
 
-    private void endInput(S stream, StreamInput input, HeaderBlock trailers) throws Http2Exception {
+    final void endInput(S stream, StreamInput input, HeaderBlock trailers) throws Http2Exception {
         boolean closed = sender.receivedAll(stream, input.expected <= 0);
         if (input.expected <= 0) {
             input.end(trailers);
@@ -218,6 +224,7 @@ abstract class Session<S extends Stream> implements FrameReader.Listener {
         synchronized (connection.outbox()) {
             sender.control(Frames::settingsAck);
             applySettings();
+            settingsApplied();
         }
     }
 

@@ -13,6 +13,7 @@ abstract class Stream {
 
     long sendWindow;
     boolean sentAll;
+    long wroteAt;
 
     /** Written only by the reader, who can so read it with no lock. */
     boolean receivedAll;

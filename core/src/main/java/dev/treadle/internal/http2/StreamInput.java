@@ -37,6 +37,7 @@ final class StreamInput implements Intake {
     private final Stream stream;
     private final Sender sender;
     private final ByteBudget budget;
+    private final int firstWindow;
     private final ArrayDeque<ByteBuffer> chunks = new ArrayDeque<>(2);
 
     private final ArrayDeque<ByteBuffer> spares = new ArrayDeque<>(0);
@@ -46,8 +47,8 @@ final class StreamInput implements Intake {
 
     private int buffered;
     private int charged;
-    private int windowSize = Frames.DEFAULT_WINDOW;
-    private int windowLeft = Frames.DEFAULT_WINDOW;
+    private int windowSize;
+    private int windowLeft;
     private @Nullable HeaderBlock trailers;
     private boolean cutShort;
     private boolean overBudget;
@@ -58,7 +59,10 @@ final class StreamInput implements Intake {
 
     private volatile @Nullable Thread reader;
 
-    StreamInput(Stream stream, Sender sender, ByteBudget budget, long declaredLength) {
+    StreamInput(Stream stream, Sender sender, ByteBudget budget, int firstWindow, long declaredLength) {
+        this.firstWindow = firstWindow;
+        this.windowSize = firstWindow;
+        this.windowLeft = firstWindow;
         this.stream = stream;
         this.sender = sender;
         this.budget = budget;
@@ -119,7 +123,7 @@ final class StreamInput implements Intake {
 
     /** A window that has grown is charged whole, so that what the peer was invited to send always has room. */
     private int reserve() {
-        return windowSize > Frames.DEFAULT_WINDOW && trailers == null && !dropping ? windowSize : 0;
+        return windowSize > firstWindow && trailers == null && !dropping ? windowSize : 0;
     }
 
     private void setBuffered(int count) {
@@ -203,7 +207,7 @@ final class StreamInput implements Intake {
             return 0;
         }
         if (budget.isSpent()) {
-            windowSize = Math.max(Frames.DEFAULT_WINDOW, windowLeft + buffered);
+            windowSize = Math.max(firstWindow, windowLeft + buffered);
         } else if (mayGrow) {
             // Reserves stay within half of the budget, and one takes no more than half of what is left of that.
             long affordable = windowSize + Math.max(0, budget.capacity() / 2 - budget.used()) / 2;
@@ -261,16 +265,16 @@ final class StreamInput implements Intake {
     }
 
     @Override
-    public void await(long deadline, Cancellation signal, BooleanSupplier givenUp) {
+    public void await(String waitingFor, long deadline, Cancellation signal, BooleanSupplier givenUp) {
         reader = Thread.currentThread();
         if (!hasNews() && !givenUp.getAsBoolean()) {
             // Never shorter than a tick, since the caller may be judging the deadline by the coarse clock.
             long left = Math.max(deadline - Clock.exact(), Clock.TICK_NANOS / 10);
             if (hasSpares()) {
-                signal.park(Inbox.WAITING_FOR, Math.min(left, SPARE_PATIENCE_NANOS));
+                signal.park(waitingFor, Math.min(left, SPARE_PATIENCE_NANOS));
                 dropSparesIfIdle();
             } else {
-                signal.park(Inbox.WAITING_FOR, deadline == Clock.NEVER ? Clock.NEVER : left);
+                signal.park(waitingFor, deadline == Clock.NEVER ? Clock.NEVER : left);
             }
         }
         reader = null;

@@ -113,11 +113,9 @@ public final class Acceptor implements Selectable {
                     accept(Integer.MAX_VALUE);
                 }
                 closeChannel();
-                loop.poll(); // A registered channel keeps its descriptor until its selector runs.
-            } catch (IOException e) {
-                Engine.LOG.survive("freeing a listener's address failed", e);
+
             } finally {
-                done.countDown();
+                loop.afterSelect(done::countDown); // A registered channel keeps its descriptor until then.
             }
         });
         try {

@@ -44,12 +44,19 @@ public abstract sealed class Connection implements Selectable permits SocketConn
     private volatile @Nullable Protocol protocol;
 
     private volatile boolean closing;
+    private volatile @Nullable IOException failure;
 
     Connection(Loop loop, ConnectionSettings settings, SocketAddress localAddress, SocketAddress remoteAddress) {
         this.localAddress = localAddress;
         this.remoteAddress = remoteAddress;
         this.loop = loop;
         this.settings = settings;
+    }
+
+    /** Whether this side opened it. */
+    @Override
+    public boolean isOutbound() {
+        return false;
     }
 
     /** Starts to read. */
@@ -152,7 +159,10 @@ public abstract sealed class Connection implements Selectable permits SocketConn
                 if (inbox.hasEnded() && records.isInRecord()) {
                     close();
                 }
-            } catch (IOException | RuntimeException _) {
+            } catch (IOException e) {
+                failure = e;
+                close();
+            } catch (RuntimeException _) {
                 close();
             } finally {
                 done.run();
@@ -170,6 +180,33 @@ public abstract sealed class Connection implements Selectable permits SocketConn
 
     public final boolean isClosed() {
         return closing;
+    }
+
+    /** What broke the input, if anything did. */
+    public final @Nullable IOException failure() {
+        return failure;
+    }
+
+    /** Whether the input ended with no {@code close_notify}, so that a third party could have cut it short. */
+    public final boolean mayBeTruncated() {
+        return tls != null && !tls.peerClosed();
+    }
+
+    /**
+     * Asks the kernel whether nothing has arrived, not even the end. It can consume a byte, so the caller closes a
+     * connection that is not quiet.
+     */
+    public final boolean isQuiet() {
+        try {
+            return receive(ByteBuffer.allocate(1)) == 0;
+        } catch (IOException _) {
+            return false;
+        }
+    }
+
+    /** Whether the loop will take another turn without being woken. */
+    public final boolean isLoopAwake() {
+        return loop.isAwake();
     }
 
     @Override
@@ -200,7 +237,8 @@ public abstract sealed class Connection implements Selectable permits SocketConn
             } else {
                 deliver(scratch);
             }
-        } catch (IOException _) {
+        } catch (IOException e) {
+            failure = closing ? null : e;
             close();
         } catch (Throwable e) {
             close(); // Bytes may have been lost, and what follows them must not be read as a message.
@@ -223,6 +261,9 @@ public abstract sealed class Connection implements Selectable permits SocketConn
 
     /** On a thread of its own: the caller may be the loop or the clock's thread, and a log handler can block. */
     final void logClose(String kind, String reason) {
+        if (isOutbound()) {
+            return; // Its caller gets an exception.
+        }
         String line = "closed " + remoteAddress + ": " + reason;
         Threads.virtual("treadle-log", () -> Engine.LOG.repeated(Level.INFO, kind, line, null))
                 .start();

@@ -28,6 +28,9 @@ public final class Engine {
     private final Thread ticker;
     private volatile boolean running = true;
 
+    /** Empty until a connection is dialled. */
+    private volatile List<StandIn> standIns = List.of();
+
     private Engine(boolean platform) throws IOException {
         Clock.tick();
         int carriers = Integer.getInteger(
@@ -85,6 +88,13 @@ public final class Engine {
         LockSupport.parkNanos(1);
     }
 
+    /** Has the loops watched from now on, since a caller can hold the carrier that they need. */
+    void watchLoops() {
+        if (standIns.isEmpty()) {
+            standIns = loops.stream().map(StandIn::new).toList();
+        }
+    }
+
     Loop nextLoop() {
         return loops.get(Math.floorMod(turn.getAndIncrement(), loops.size()));
     }
@@ -94,6 +104,7 @@ public final class Engine {
             LockSupport.parkNanos(Clock.TICK_NANOS);
             try {
                 long now = Clock.tick();
+                standIns.forEach(StandIn::check);
                 int connections = 0;
                 for (Loop loop : loops) {
                     connections += loop.size();

@@ -137,9 +137,9 @@ public final class Inbox implements Intake {
 
     /** The deadline is found by the sweep. */
     @Override
-    public void await(long deadline, Cancellation cancellation, BooleanSupplier givenUp) {
+    public void await(String waitingFor, long deadline, Cancellation cancellation, BooleanSupplier givenUp) {
         if (enlist(deadline) && !givenUp.getAsBoolean()) {
-            cancellation.park(WAITING_FOR, Clock.NEVER);
+            cancellation.park(waitingFor, Clock.NEVER);
         }
         waiter = null;
     }

@@ -22,7 +22,7 @@ public interface Intake {
      * Parks until there is news, the deadline passes or the signal fires. Like any park, it can also return for no
      * reason. Whoever makes {@code givenUp} true calls {@link #wake}.
      */
-    void await(long deadline, Cancellation signal, BooleanSupplier givenUp);
+    void await(String waitingFor, long deadline, Cancellation signal, BooleanSupplier givenUp);
 
     void wake();
 

@@ -15,6 +15,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -48,9 +49,13 @@ final class Loop implements Consumer<SelectionKey> {
     private final Set<Selectable> keyless = ConcurrentHashMap.newKeySet();
     private final Thread thread;
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+    private final Queue<Runnable> afterSelect = new ConcurrentLinkedQueue<>();
     private final AtomicInteger workers = new AtomicInteger();
 
-    // Owned by the loop's thread.
+    /** Held while the loop, or its {@link StandIn}, serves a channel or runs tasks. */
+    private final AtomicBoolean duty = new AtomicBoolean();
+
+    // Owned by the loop's thread, which lends the first three with the duty.
     private final ByteBuffer scratch = ByteBuffer.allocateDirect(READ_BYTES);
     private final List<Outbox> holding = new ArrayList<>();
 
@@ -99,6 +104,12 @@ final class Loop implements Consumer<SelectionKey> {
         wake();
     }
 
+    /** Runs a task once the loop has selected again, and so has finished closing channels. It has not the duty. */
+    void afterSelect(Runnable task) {
+        afterSelect.add(task);
+        wake();
+    }
+
     /** Makes the loop select again, which a change of interest or a closed channel needs in order to take effect. */
     void wake() {
         woken = true;
@@ -120,6 +131,19 @@ final class Loop implements Consumer<SelectionKey> {
     /** Whether the loop has not come back from a park for so long that its carrier may be stuck on one queue. */
     boolean isOverdue() {
         return System.nanoTime() - parkedAt > OVERDUE_NANOS;
+    }
+
+    boolean isAwake() {
+        return !asleep;
+    }
+
+    boolean hasWorkers() {
+        return running && workers.get() > 0;
+    }
+
+    /** A value that changes whenever the loop has been woken and has run. */
+    long pulse() {
+        return parkedAt;
     }
 
     int size() {
@@ -173,10 +197,16 @@ final class Loop implements Consumer<SelectionKey> {
 
     private void turn() throws IOException {
         woken = false;
-        for (Runnable task; (task = tasks.poll()) != null; ) {
+        takeDuty();
+        try {
+            runTasks();
+        } finally {
+            duty.setRelease(false);
+        }
+        for (Runnable task; (task = afterSelect.poll()) != null; ) {
+            poll();
             task.run();
         }
-        holding.removeIf(Outbox::flushIfSettled);
         // The handlers of the last batch have had their turn, so those that remain are waiting or on another carrier.
         boolean quiet = workers.get() == 0;
         if (poll() == 0 && holding.isEmpty() && !(quiet && recentEvents <= MAX_EVENTS_TO_SPIN && spin())) {
@@ -187,6 +217,36 @@ final class Loop implements Consumer<SelectionKey> {
             events = 0;
         }
         giveWay(quiet ? QUIET_PARK_INTERVAL_NANOS : PARK_INTERVAL_NANOS);
+    }
+
+    private void runTasks() {
+        for (Runnable task; (task = tasks.poll()) != null; ) {
+            task.run();
+        }
+        holding.removeIf(Outbox::flushIfSettled);
+    }
+
+    private void takeDuty() {
+        while (!duty.compareAndSet(false, true)) {
+            Thread.yield();
+        }
+    }
+
+    /** Takes a turn on another thread. The loop may be asleep with the selector's lock, so this tries each channel. */
+    void turnInstead() {
+        if (!duty.compareAndSet(false, true)) {
+            return;
+        }
+        try {
+            runTasks();
+            for (SelectionKey key : keys) {
+                if (key.attachment() instanceof Selectable selectable && selectable.isOutbound()) {
+                    serve(key, selectable, true);
+                }
+            }
+        } finally {
+            duty.setRelease(false);
+        }
     }
 
     /**
@@ -209,8 +269,8 @@ final class Loop implements Consumer<SelectionKey> {
         return false;
     }
 
-    /** Handles what is ready now, and finishes closing channels. Called on the loop. */
-    int poll() throws IOException {
+    /** Handles what is ready now, and finishes closing channels. */
+    private int poll() throws IOException {
         return selector.selectNow(this);
     }
 
@@ -246,10 +306,19 @@ final class Loop implements Consumer<SelectionKey> {
         if (asleep) {
             asleep = false;
         }
-        try {
-            if (key.attachment() instanceof Selectable selectable) {
-                selectable.ready(key.readyOps(), scratch);
+        if (key.attachment() instanceof Selectable selectable) {
+            takeDuty();
+            try {
+                serve(key, selectable, false);
+            } finally {
+                duty.setRelease(false);
             }
+        }
+    }
+
+    private void serve(SelectionKey key, Selectable selectable, boolean blindly) {
+        try {
+            selectable.ready(blindly ? key.interestOps() : key.readyOps(), scratch);
         } catch (CancelledKeyException _) {
             // Another thread has closed the channel, and has told whoever needs to know.
         }

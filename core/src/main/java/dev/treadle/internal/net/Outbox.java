@@ -196,7 +196,7 @@ public final class Outbox {
     /** Parks once. The caller has set {@link #waiter}, and tries its write again afterwards. */
     private void await(@Nullable Cancellation cancellation) throws IOException {
         Reason reason = cancellation == null ? null : cancellation.reason().orElse(null);
-        if (reason != null && reason != Reason.DISCONNECT) {
+        if (reason != null && (reason != Reason.DISCONNECT || connection.isOutbound())) {
             throw fail(new IOException("cancelled while the peer was not reading", new CancelledException(reason)));
         }
         if (connection.isClosed()) {
@@ -228,6 +228,9 @@ public final class Outbox {
         try {
             count = connection.write(parts);
         } catch (IOException e) {
+            if (connection.isOutbound() && !connection.isClosed()) {
+                throw e; // A server that refuses an upload has sent its reason, so the next read does the closing.
+            }
             throw fail(connection.isClosed() ? new SocketException(CLOSED) : e);
         }
         if (!parts[0].hasRemaining()) {

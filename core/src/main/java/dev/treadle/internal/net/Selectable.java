@@ -9,4 +9,9 @@ interface Selectable {
 
     /** Called on the clock's thread, to act on whatever has timed out. */
     void sweep(long now);
+
+    /** Whether a caller in this process may be waiting for it, so that a {@link StandIn} has to serve it. */
+    default boolean isOutbound() {
+        return false;
+    }
 }

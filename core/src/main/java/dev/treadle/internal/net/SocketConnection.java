@@ -15,10 +15,13 @@ final class SocketConnection extends Connection {
     private final SocketChannel channel;
     private final SelectionKey key;
     private final boolean tcp;
+    private final boolean outbound;
 
-    private SocketConnection(Loop loop, SocketChannel channel, ConnectionSettings settings) throws IOException {
+    SocketConnection(Loop loop, SocketChannel channel, ConnectionSettings settings, boolean outbound)
+            throws IOException {
         super(loop, settings, channel.getLocalAddress(), channel.getRemoteAddress());
         this.channel = channel;
+        this.outbound = outbound;
         this.tcp = localAddress() instanceof InetSocketAddress;
         if (tcp) {
             channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
@@ -30,7 +33,7 @@ final class SocketConnection extends Connection {
     static @Nullable Connection open(Loop loop, SocketChannel channel, ConnectionSettings settings) throws IOException {
         Connection connection = null;
         try {
-            connection = new SocketConnection(loop, channel, settings);
+            connection = new SocketConnection(loop, channel, settings, false);
         } catch (IOException _) {
             // Some systems refuse options on a socket that was reset.
         } finally {
@@ -39,6 +42,11 @@ final class SocketConnection extends Connection {
             }
         }
         return connection;
+    }
+
+    @Override
+    public boolean isOutbound() {
+        return outbound;
     }
 
     @Override

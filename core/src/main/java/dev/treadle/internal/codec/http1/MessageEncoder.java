@@ -17,8 +17,15 @@ public final class MessageEncoder {
 
     private MessageEncoder() {}
 
-    public static void requestLine(ByteBuilder out, String method, String target) {
-        out.append(method + " " + target + " HTTP/1.1\r\n");
+    /** A request's line and fields. {@code host} stands in for a Host among the fields. */
+    public static void request(ByteBuilder out, String method, String target, String host, HeaderBlock fields) {
+        out.append(method);
+        out.append(' ');
+        out.append(target);
+        out.append(" HTTP/1.1\r\nHost: ");
+        out.append(host);
+        out.appendCrlf();
+        fields(out, fields, KnownHeader.HOST.bit());
     }
 
     /** A code always has the same reason, so each line is encoded once. */
@@ -33,8 +40,12 @@ public final class MessageEncoder {
 
     /** Writes fields, other than those that frame the body or speak for the connection. */
     public static void fields(ByteBuilder out, HeaderBlock fields) {
+        fields(out, fields, 0);
+    }
+
+    private static void fields(ByteBuilder out, HeaderBlock fields, int except) {
         for (int field = 0; field < fields.size(); field++) {
-            if (!fields.isAmong(field, FRAMING | KnownHeader.CONNECTION.bit())) {
+            if (!fields.isAmong(field, except | FRAMING | KnownHeader.CONNECTION.bit())) {
                 fields.appendTo(out, field);
                 out.appendCrlf();
             }

@@ -3,23 +3,23 @@ package dev.treadle.internal.codec.http1;
 import dev.treadle.internal.base.Ascii;
 import dev.treadle.internal.base.ByteCursor;
 import dev.treadle.internal.base.HeaderBlock;
+import dev.treadle.internal.base.KnownHeader;
 import dev.treadle.internal.base.Log;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Parses the head of one reply (RFC 9112 §4), as its bytes arrive. */
 public final class ResponseParser {
-    private static final Pattern STATUS_LINE =
-            Pattern.compile("HTTP/1\\.[0-9] [1-5][0-9][0-9]( [\t -~\\x80-\\xff]*)?\r");
+    private static final byte[] VERSION = Ascii.bytes("HTTP/1.");
     private static final int CODE_AT = "HTTP/1.1 ".length();
 
     private final HeadLimits limits;
     private int seen;
     private int code;
+    private boolean http10;
     private @Nullable FieldParser fields;
 
     /** The head of a reply. */
-    public record Head(int code, HeaderBlock headers) {
+    public record Head(int code, boolean http10, HeaderBlock headers) {
         public static final long UNTIL_CLOSE = -2;
 
         /** The number of bytes that follow, {@link RequestHead#CHUNKED} or {@link #UNTIL_CLOSE}: RFC 9112 §6.3. */
@@ -27,7 +27,13 @@ public final class ResponseParser {
             if (method.equals("HEAD") || code < 200 || code == 204 || code == 304) {
                 return 0;
             }
-            return RequestHead.bodyLength("reply", headers, false, UNTIL_CLOSE);
+            return RequestHead.bodyLength("reply", headers, http10, UNTIL_CLOSE);
+        }
+
+        /** Whether the server will take another request on this connection: RFC 9112 §9.3. */
+        public boolean keepAlive() {
+            return !headers.lists(KnownHeader.CONNECTION, "close")
+                    && (!http10 || headers.lists(KnownHeader.CONNECTION, "keep-alive"));
         }
     }
 
@@ -40,22 +46,39 @@ public final class ResponseParser {
         FieldParser parser = fields;
         if (parser == null) {
             int end = Ascii.indexOf(in.array(), in.position() + seen, in.limit(), '\n');
-            if (end < 0) {
+            if (end < 0 && in.mayStartWith(VERSION)) {
                 seen = in.remaining();
                 if (seen >= limits.maxHeadBytes()) {
-                    throw new BadMessageException("status line has no end after " + seen + " bytes (maxHeadBytes)");
+                    throw new BadMessageException(
+                            431, "status line has no end after " + seen + " bytes (maxHeadBytes)");
                 }
                 return null;
             }
-            String line = Ascii.text(in.array(), in.position(), end);
-            if (!STATUS_LINE.matcher(line).matches()) {
+            if (!in.mayStartWith(VERSION) || !parseStatus(in.array(), in.position(), end)) {
+                String line = Ascii.text(in.array(), in.position(), end < 0 ? in.limit() : end + 1);
                 throw new BadMessageException(Log.quote(line) + " is not a status line");
             }
-            code = Integer.parseInt(line, CODE_AT, CODE_AT + 3, 10);
             parser = new FieldParser(limits, "reply head", end + 1 - in.position());
             fields = parser;
         }
         HeaderBlock headers = parser.parse(in);
-        return headers == null ? null : new Head(code, headers);
+        return headers == null ? null : new Head(code, http10, headers);
+    }
+
+    /** Reads a line that starts with {@link #VERSION} and has its LF at {@code end}. The reason may be left out. */
+    private boolean parseStatus(byte[] bytes, int start, int end) {
+        int reason = start + CODE_AT + 3;
+        if (end <= reason || !Ascii.isDigit(bytes[start + VERSION.length]) || bytes[start + CODE_AT - 1] != ' ') {
+            return false;
+        }
+        http10 = bytes[start + VERSION.length] == '0';
+        for (int at = start + CODE_AT; at < reason; at++) {
+            code = Ascii.isDigit(bytes[at]) ? code * 10 + bytes[at] - '0' : -1000;
+        }
+        return code >= 100
+                && code < 600
+                && bytes[end - 1] == '\r'
+                && (reason == end - 1 || bytes[reason] == ' ')
+                && Ascii.endOfFieldText(bytes, reason, end) == end - 1;
     }
 }

@@ -98,13 +98,18 @@ public final class HpackEncoder {
 
     /** Writes fields, other than Content-Length and those that speak for an HTTP/1.1 connection. */
     public void fields(ByteBuilder out, HeaderBlock fields) {
+        fields(out, fields, 0);
+    }
+
+    /** {@link #fields(ByteBuilder, HeaderBlock)}, less a set of {@link KnownHeader#bit}s. */
+    public void fields(ByteBuilder out, HeaderBlock fields, int except) {
         byte[] bytes = fields.array();
         for (int field = 0; field < fields.size(); field++) {
             int from = fields.nameStart(field);
             int to = fields.nameEnd(field);
             int valueFrom = fields.valueStart(field);
             int valueTo = fields.valueEnd(field);
-            if (!fields.isAmong(field, KnownHeader.CONTENT_LENGTH.bit())
+            if (!fields.isAmong(field, except | KnownHeader.CONTENT_LENGTH.bit())
                     && !Field.isConnectionSpecific(bytes, from, to, valueFrom, valueTo)) {
                 field(out, bytes, from, to - from, bytes, valueFrom, valueTo - valueFrom);
             }

@@ -15,6 +15,9 @@ public record DeflateTerms(int windowBits) {
     private static final String NAME = "permessage-deflate";
     private static final int MAX_WINDOW_BITS = 15;
 
+    /** What a client asks for. */
+    public static final String OFFER = NAME + "; server_no_context_takeover; client_no_context_takeover";
+
     /** Without context, a shorter message seldom shrinks by enough to pay for setting zlib up. */
     private static final int MIN_COMPRESSED_BYTES = 256;
 
@@ -27,6 +30,15 @@ public record DeflateTerms(int windowBits) {
             }
         }
         return null;
+    }
+
+    /** The terms of a client, or null if the server's answer does not grant {@link #OFFER}: §7.1.1.1, §7.1.2.2. */
+    public static @Nullable DeflateTerms granted(String response) {
+        String text = response.toLowerCase(Locale.ROOT);
+        boolean valid = parse(text.split(";", -1)) != null
+                && text.contains("server_no_context_takeover")
+                && !text.contains("client_max_window_bits");
+        return valid ? new DeflateTerms(0) : null;
     }
 
     /** §7: an offer with a parameter that is unknown, invalid or repeated is declined. */
@@ -67,8 +79,7 @@ public record DeflateTerms(int windowBits) {
 
     /** The server's {@code Sec-WebSocket-Extensions}. */
     public String response() {
-        return NAME + "; server_no_context_takeover; client_no_context_takeover"
-                + (windowBits == 0 ? "" : "; server_max_window_bits=" + windowBits);
+        return OFFER + (windowBits == 0 ? "" : "; server_max_window_bits=" + windowBits);
     }
 
     /** The JDK cannot narrow zlib's window, so under a bound only a message that fits within it is compressed. */

@@ -3,6 +3,7 @@ package dev.treadle.internal.codec.websocket;
 import dev.treadle.internal.base.Ascii;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.security.SecureRandom;
 import java.util.Base64;
 
 /** {@code Sec-WebSocket-Key} and its answer: RFC 6455 §4.2. */
@@ -11,6 +12,12 @@ public final class HandshakeKey {
     private static final int NONCE_BYTES = 16;
 
     private HandshakeKey() {}
+
+    public static String random() {
+        byte[] nonce = new byte[NONCE_BYTES];
+        new SecureRandom().nextBytes(nonce);
+        return Base64.getEncoder().encodeToString(nonce);
+    }
 
     public static boolean isValid(String key) {
         try {

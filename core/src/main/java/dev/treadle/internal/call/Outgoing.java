@@ -1,0 +1,17 @@
+package dev.treadle.internal.call;
+
+import dev.treadle.http.Body;
+import dev.treadle.internal.base.HeaderBlock;
+
+/**
+ * A request as it goes on the wire.
+ *
+ * @param authority what Host says, in place of any among the headers
+ * @param target the path and query
+ */
+public record Outgoing(String method, boolean secure, String authority, String target, HeaderBlock headers, Body body) {
+    /** RFC 9110 §8.6: no length is sent for no content, unless the method expects some. */
+    public boolean declares(long length) {
+        return length > 0 || (length == 0 && (method.equals("POST") || method.equals("PUT") || method.equals("PATCH")));
+    }
+}
