@@ -7,7 +7,7 @@ import java.io.OutputStream;
 import java.util.OptionalLong;
 
 /** A body in memory. */
-final class BytesBody extends Body {
+sealed class BytesBody extends Body permits ProblemDocument {
     static final Body EMPTY = new BytesBody(new byte[0]);
 
     private final byte[] bytes;

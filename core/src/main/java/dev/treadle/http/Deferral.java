@@ -46,7 +46,7 @@ record Deferral(
     @Nullable
     Throwable run(Exchange exchange, Headers added) throws Exception {
         Request request = origin == null ? exchange.request() : origin.request;
-        Exchange merging = new Merging(exchange, request, replaced, added);
+        Exchange merging = new Merging(exchange, request, origin == null ? null : origin.chain, replaced, added);
         try {
             responder.respond(merging);
             return null;
@@ -54,13 +54,13 @@ record Deferral(
             if (exchange.isStarted() || ErrorReplies.isAbandoned(request, failure)) {
                 throw failure;
             }
-            merging.send(
-                    origin == null ? ErrorReplies.replyTo(request, failure) : origin.chain.replyTo(request, failure));
+            merging.send(merging.errorReply(failure));
             return failure;
         }
     }
 
-    private record Merging(Exchange exchange, Request request, List<String> replaced, Headers added)
+    private record Merging(
+            Exchange exchange, Request request, @Nullable FilterChain chain, List<String> replaced, Headers added)
             implements Exchange {
         private Headers merge(Headers own) {
             Headers kept = own;
@@ -98,6 +98,20 @@ record Deferral(
         @Override
         public Tunnel upgrade(String protocol, Headers headers) throws IOException {
             return exchange.upgrade(protocol, merge(headers));
+        }
+
+        @Override
+        public boolean hold(long bytes) {
+            return exchange.hold(bytes);
+        }
+
+        @Override
+        public Response errorReply(Throwable failure) {
+            Lifecycle lifecycle = request.lifecycle();
+            if (lifecycle != null) {
+                lifecycle.noteFailure(failure);
+            }
+            return chain == null ? exchange.errorReply(failure) : chain.replyTo(request, failure);
         }
 
         @Override

@@ -56,6 +56,15 @@ public interface Exchange {
      */
     Tunnel upgrade(String protocol, Headers headers) throws IOException;
 
+    /** {@link Tunnel#hold} for a protocol that assembles messages from the request's body. It lasts until the responder returns. */
+    boolean hold(long bytes);
+
+    /**
+     * The reply that the route gives for a failure, by its exception mappers or by default. The failure is logged if it is
+     * a fault, and completion hooks see it. It is for a protocol that can still report an error after its reply has begun.
+     */
+    Response errorReply(Throwable failure);
+
     /** Cuts an unfinished reply or its tunnel short, from any thread, without waiting. A write that is waiting fails. */
     void abort();
 

@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -77,10 +78,20 @@ public class Lifecycle extends Task implements RequestContext {
     /** Called on the alarm's thread, just before the signal fires. */
     protected void deadlinePassed() {}
 
+    /** From now on, a client that leaves cancels the exchange, whatever its method. */
+    protected void cancelOnDisconnect() {}
+
+    /** The reply as its route has it leave. */
+    protected final Response rewritten(Response response) {
+        UnaryOperator<Response> rewrite = options.rewrite;
+        return rewrite == null ? response : rewrite.apply(response);
+    }
+
     /** Takes on more options, and brings the deadline up to date. */
     protected final void adopt(RouteOptions more) {
         RouteOptions merged = options.and(more);
-        long nanos = merged.deadline == RouteOptions.UNSET ? defaultDeadline() : merged.deadline;
+        long nanos = Math.min(
+                merged.latestDeadline, merged.deadline == RouteOptions.UNSET ? defaultDeadline() : merged.deadline);
         if (merged.equals(options) && nanos == deadlineNanos()) {
             return;
         }
@@ -95,6 +106,9 @@ public class Lifecycle extends Task implements RequestContext {
             if (merged.interrupts() && interrupts == null) {
                 interrupts = cancellation().interruptOnCancel();
             }
+        }
+        if (merged.cancelsOnDisconnect()) {
+            cancelOnDisconnect();
         }
     }
 

@@ -1,13 +1,19 @@
 package dev.treadle.http;
 
+import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
-/** Writes RFC 9457 problem documents. */
-final class ProblemDocument {
+/** An RFC 9457 problem document. */
+final class ProblemDocument extends BytesBody {
     private static final Headers HEADERS = Headers.of("Content-Type", "application/problem+json");
 
-    private ProblemDocument() {}
+    final @Nullable String detail;
+
+    private ProblemDocument(String json, @Nullable String detail) {
+        super(json.getBytes(StandardCharsets.UTF_8));
+        this.detail = detail;
+    }
 
     static Response reply(Status status, @Nullable String detail) {
         StringBuilder json = new StringBuilder("{\"type\":\"about:blank\",\"title\":\"")
@@ -18,7 +24,7 @@ final class ProblemDocument {
             appendEscaped(json.append(",\"detail\":\""), detail);
             json.append('"');
         }
-        return Response.of(status, HEADERS, Body.of(json.append('}').toString()));
+        return Response.of(status, HEADERS, new ProblemDocument(json.append('}').toString(), detail));
     }
 
     private static void appendEscaped(StringBuilder json, String text) {

@@ -118,6 +118,11 @@ public final class Response implements AutoCloseable {
         return body;
     }
 
+    /** The detail that {@link #problem(Status, String)} was given, which is meant for the client. */
+    public Optional<String> problemDetail() {
+        return Optional.ofNullable(body instanceof ProblemDocument problem ? problem.detail : null);
+    }
+
     /** The exception that a router turned into this reply. A filter can use it to roll back, for one. */
     public Optional<Throwable> failure() {
         return Optional.ofNullable(failure);

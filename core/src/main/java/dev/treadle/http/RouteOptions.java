@@ -5,6 +5,7 @@ import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Settings;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,7 @@ public final class RouteOptions {
     private static final int EXEMPT = 1;
     private static final int INTERRUPTING = 2;
     private static final int ASYNC = 4;
+    private static final int ABANDONABLE = 8;
 
     /** Leaves everything to the server. */
     public static final RouteOptions NONE = new RouteOptions(UNSET, null, 0);
@@ -30,11 +32,24 @@ public final class RouteOptions {
     static final RouteOptions RETURNS_STAGE = new RouteOptions(UNSET, null, ASYNC);
 
     final long deadline;
+    final long latestDeadline;
     final @Nullable Execution execution;
+    final @Nullable UnaryOperator<Response> rewrite;
     private final int flags;
 
     private RouteOptions(long deadline, @Nullable Execution execution, int flags) {
+        this(deadline, Clock.NEVER, execution, null, flags);
+    }
+
+    private RouteOptions(
+            long deadline,
+            long latestDeadline,
+            @Nullable Execution execution,
+            @Nullable UnaryOperator<Response> rewrite,
+            int flags) {
         this.deadline = deadline;
+        this.latestDeadline = latestDeadline;
+        this.rewrite = rewrite;
         this.execution = execution;
         this.flags = flags;
     }
@@ -42,6 +57,11 @@ public final class RouteOptions {
     /** A deadline in place of the server's, longer or shorter, counted from the arrival of the request's head. */
     public static RouteOptions deadline(Duration time) {
         return new RouteOptions(Settings.positive("deadline", time), null, 0);
+    }
+
+    /** A deadline that can only shorten any other, such as one that a client has asked for. */
+    public static RouteOptions deadlineAtMost(Duration time) {
+        return new RouteOptions(UNSET, Settings.positive("deadline", time), null, null, 0);
     }
 
     /** No deadline, even if the server has one. */
@@ -67,21 +87,41 @@ public final class RouteOptions {
         return new RouteOptions(UNSET, null, INTERRUPTING);
     }
 
-    /** These options and some more, which win where both say something. */
-    public RouteOptions and(RouteOptions more) {
-        long newDeadline = more.deadline == UNSET ? deadline : more.deadline;
-        Execution newExecution = more.execution == null ? execution : more.execution;
-        int newFlags = flags | more.flags;
-        if (is(newDeadline, newExecution, newFlags)) {
-            return this;
-        }
-        return more.is(newDeadline, newExecution, newFlags)
-                ? more
-                : new RouteOptions(newDeadline, newExecution, newFlags);
+    /** Cancels a request of any method when its client leaves, as only a GET and the like are by default. */
+    public static RouteOptions cancelOnDisconnect() {
+        return new RouteOptions(UNSET, null, ABANDONABLE);
     }
 
-    private boolean is(long otherDeadline, @Nullable Execution otherExecution, int otherFlags) {
-        return deadline == otherDeadline && Objects.equals(execution, otherExecution) && flags == otherFlags;
+    /**
+     * Has the last word on each reply that is not pushed through an {@link Exchange}'s stream, those that skip the filters
+     * included: a refusal for overload, or the answer to a deadline. It is for a protocol with its own way of saying no.
+     * The function must not wait. Completion hooks see the status from before it.
+     */
+    public static RouteOptions rewriteReplies(UnaryOperator<Response> rewrite) {
+        return new RouteOptions(UNSET, Clock.NEVER, null, Objects.requireNonNull(rewrite), 0);
+    }
+
+    /** These options and some more, which win where both say something. */
+    @SuppressWarnings("ReferenceEquality")
+    public RouteOptions and(RouteOptions more) {
+        if (more == NONE || this == NONE) {
+            return more == NONE ? this : more;
+        }
+        RouteOptions both = new RouteOptions(
+                more.deadline == UNSET ? deadline : more.deadline,
+                Math.min(latestDeadline, more.latestDeadline),
+                more.execution == null ? execution : more.execution,
+                more.rewrite == null ? rewrite : more.rewrite,
+                flags | more.flags);
+        return is(both) ? this : both;
+    }
+
+    private boolean is(RouteOptions other) {
+        return deadline == other.deadline
+                && latestDeadline == other.latestDeadline
+                && Objects.equals(execution, other.execution)
+                && Objects.equals(rewrite, other.rewrite)
+                && flags == other.flags;
     }
 
     /** A handler that runs with these options. */
@@ -95,6 +135,10 @@ public final class RouteOptions {
 
     boolean interrupts() {
         return (flags & INTERRUPTING) != 0;
+    }
+
+    boolean cancelsOnDisconnect() {
+        return (flags & ABANDONABLE) != 0;
     }
 
     boolean returnsStage() {

@@ -194,6 +194,16 @@ class FilterTest {
         }
 
         @Override
+        public boolean hold(long bytes) {
+            return true;
+        }
+
+        @Override
+        public Response errorReply(Throwable failure) {
+            return ErrorReplies.replyTo(request(), failure);
+        }
+
+        @Override
         public void abort() {
             throw new UnsupportedOperationException();
         }

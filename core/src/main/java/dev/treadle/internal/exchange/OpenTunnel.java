@@ -7,7 +7,6 @@ import dev.treadle.internal.base.BulkInputStream;
 import dev.treadle.internal.base.BulkOutputStream;
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Settings;
-import dev.treadle.internal.net.ByteBudget;
 import dev.treadle.internal.net.Connection;
 import dev.treadle.internal.net.Inbox;
 import dev.treadle.internal.net.Intake;
@@ -20,7 +19,6 @@ import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.Optional;
 import javax.net.ssl.SSLSession;
-import org.jspecify.annotations.Nullable;
 
 /** Blocking streams over an {@link Intake} and whatever a subclass writes to. After {@link #reclaim}, both are dead. */
 public abstract class OpenTunnel implements Tunnel {
@@ -31,21 +29,19 @@ public abstract class OpenTunnel implements Tunnel {
     private final Output output = new Output();
     private volatile long readTimeout;
 
-    // Guarded by this. Nothing can be held once the tunnel is reclaimed.
-    private @Nullable ByteBudget budget;
-    private long held;
+    private Holding holding;
 
     protected OpenTunnel(Connection connection, Intake intake, Cancellation cancellation, long readTimeout) {
         this.connection = connection;
         this.intake = intake;
         this.cancellation = cancellation;
         this.readTimeout = readTimeout;
-        this.budget = connection.settings().transit();
+        this.holding = new Holding(connection.settings().transit());
     }
 
     /** Chooses what {@link #hold} counts against, before the application has the tunnel. */
-    final synchronized void drawOn(ByteBudget shared) {
-        budget = shared;
+    final void drawOn(Holding other) {
+        holding = other;
     }
 
     // These three are called one at a time.
@@ -67,21 +63,12 @@ public abstract class OpenTunnel implements Tunnel {
         output.closed = true;
         input.close();
         input.awaitReader();
-        synchronized (this) {
-            hold(0);
-            budget = null;
-        }
+        holding.end();
     }
 
     @Override
-    public final synchronized boolean hold(long bytes) {
-        long more = Settings.between("the memory held", bytes, 0, Long.MAX_VALUE / 2) - held;
-        if (budget == null || (more > 0 && !budget.tryTake(more))) {
-            return more <= 0;
-        }
-        budget.give(Math.max(0, -more));
-        held = bytes;
-        return true;
+    public final boolean hold(long bytes) {
+        return holding.set(bytes);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.treadle.internal.exchange;
 
 import dev.treadle.http.Body;
+import dev.treadle.http.ErrorReplies;
 import dev.treadle.http.Exchange;
 import dev.treadle.http.Headers;
 import dev.treadle.http.Request;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class PushedExchange implements Exchange {
     private final ServerExchange owner;
     private final Reply reply;
+    private final Holding holding;
 
     private volatile boolean started;
 
@@ -24,12 +26,18 @@ final class PushedExchange implements Exchange {
     PushedExchange(ServerExchange owner, Reply reply) {
         this.owner = owner;
         this.reply = reply;
+        this.holding = owner.newHolding();
     }
 
     /** Runs the responder and ends what it began. Returns the failure that its reply reports, if any. */
     @Nullable
     Throwable drive(Response deferred) throws Exception {
-        Throwable failure = deferred.respondTo(this);
+        Throwable failure;
+        try {
+            failure = deferred.respondTo(this);
+        } finally {
+            holding.end();
+        }
         OpenTunnel tunnel = owner.tunnel();
         if (tunnel != null) {
             tunnel.finish();
@@ -70,7 +78,7 @@ final class PushedExchange implements Exchange {
         OutputStream out = owner.startReply(status, headers);
         started = true;
         streamed = true;
-        owner.beginStreaming();
+        owner.beginPushing();
         return out;
     }
 
@@ -96,6 +104,16 @@ final class PushedExchange implements Exchange {
             started = true; // The client has gone, which is no failure for the exception mappers to answer.
             throw e;
         }
+    }
+
+    @Override
+    public boolean hold(long bytes) {
+        return holding.set(bytes);
+    }
+
+    @Override
+    public Response errorReply(Throwable failure) {
+        return ErrorReplies.replyTo(request(), failure);
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.treadle.internal.exchange;
 import dev.treadle.concurrent.Cancellation;
 import dev.treadle.http.BodyException;
 import dev.treadle.http.Status;
+import dev.treadle.http.Version;
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.HeaderBlock;
 import dev.treadle.internal.base.IncomingBody;
@@ -105,7 +106,10 @@ public final class RequestBody extends IncomingBody {
             return intake.take(into, offset, count);
         } catch (BadMessageException e) {
             throw fail(Status.of(e.status()), e.detail());
-        } catch (EOFException _) {
+        } catch (EOFException e) {
+            if (exchange.isLongLived()) {
+                throw e; // That is how a client leaves a stream.
+            }
             throw fail(Status.BAD_REQUEST, "request body ends early, after " + received + " bytes");
         }
     }
@@ -113,7 +117,9 @@ public final class RequestBody extends IncomingBody {
     /** Only time spent here counts against the client: a handler that reads slowly is not its fault. */
     private int awaitAndTake(byte[] into, int offset, int count) throws IOException {
         Cancellation cancellation = exchange.cancellation();
-        long timeout = settings.readTimeout();
+        // HTTP/2's pings find a client that has gone.
+        long timeout =
+                exchange.isLongLived() && exchange.version() == Version.HTTP_2 ? Clock.NEVER : settings.readTimeout();
         long rate = exchange.isLongLived() ? 0 : settings.minBodyBytesPerSecond();
         long behind = rate == 0 ? 0 : Math.max(0, waitedNanos - (long) (received * 1e9 / rate));
         long start = Clock.exact();

@@ -52,7 +52,11 @@ public abstract class ServerExchange extends Lifecycle {
     private @Nullable RequestBody body;
     private volatile @Nullable OpenTunnel tunnel;
     private boolean refused;
-    private volatile boolean streaming;
+
+    /** The status of a reply that left with another. */
+    private volatile @Nullable Status meant;
+
+    private volatile boolean abandonable;
     private volatile boolean longLived;
     private volatile boolean sourceClosed;
     private volatile boolean disconnected;
@@ -176,9 +180,10 @@ public abstract class ServerExchange extends Lifecycle {
             }
             open.reclaim();
         }
+        Status status = meant == null || !reply.isEnded() ? reply.sentStatus() : meant;
         // A rest on a listener's few platform threads would hold up the probes behind it.
-        refused = failure != null && reply.sentStatus() == Status.SERVICE_UNAVAILABLE && isBounded();
-        complete(reply.sentStatus(), reply.bodyBytes(), failure);
+        refused = failure != null && status == Status.SERVICE_UNAVAILABLE && isBounded();
+        complete(status, reply.bodyBytes(), failure);
     }
 
     /** Returns the failure that the reply reports, if any. */
@@ -200,7 +205,13 @@ public abstract class ServerExchange extends Lifecycle {
 
     final void deliver(Response response) throws IOException {
         checkReply(response.status(), response.body());
-        reply.send(response, this::beginStreaming);
+        reply.send(forWire(response), this::beginStreaming);
+    }
+
+    private Response forWire(Response response) {
+        Response sent = rewritten(response);
+        meant = sent.status() == response.status() ? null : response.status();
+        return sent;
     }
 
     /** A handler may swallow the failure of its request's body, but must not tell the client that all went well. */
@@ -295,7 +306,7 @@ public abstract class ServerExchange extends Lifecycle {
         }
     }
 
-    final boolean isLongLived() {
+    public final boolean isLongLived() {
         return longLived;
     }
 
@@ -323,7 +334,7 @@ public abstract class ServerExchange extends Lifecycle {
         if ((tunnel != null || reply.isWaitingForPeer()) && !isComplete()) {
             reply.cut();
         } else {
-            reply.preempt(() -> ErrorReplies.overdue(request()));
+            reply.preempt(() -> forWire(ErrorReplies.overdue(request())));
         }
         logOverdue();
     }
@@ -344,7 +355,7 @@ public abstract class ServerExchange extends Lifecycle {
         // RFC 9110 §9.2.1. Any other method may be between two side effects.
         boolean safe =
                 method.equals("GET") || method.equals("HEAD") || method.equals("OPTIONS") || method.equals("TRACE");
-        if ((safe || streaming) && !isComplete()) {
+        if ((safe || abandonable) && !isComplete()) {
             // On a thread of its own, since an interrupt waits for the channel that it closes.
             startHooks(() -> {
                 if (announceCancel()) {
@@ -376,7 +387,7 @@ public abstract class ServerExchange extends Lifecycle {
 
     private void beginStreaming(Body source) {
         cancellation().onCancel(() -> startHooks(() -> closeWhenStuck(source)));
-        beginStreaming();
+        cancelOnDisconnect();
     }
 
     /**
@@ -396,8 +407,9 @@ public abstract class ServerExchange extends Lifecycle {
         source.close();
     }
 
-    final void beginStreaming() {
-        streaming = true;
+    @Override
+    protected final void cancelOnDisconnect() {
+        abandonable = true;
         if (disconnected) {
             cancellation().cancel(Reason.DISCONNECT);
         }
@@ -411,12 +423,21 @@ public abstract class ServerExchange extends Lifecycle {
         reply.end(trailers);
     }
 
+    final Holding newHolding() {
+        return new Holding(service.bounds().bodies());
+    }
+
+    /** {@link #cancelOnDisconnect} for a reply that has begun. */
+    final void beginPushing() {
+        cancelOnDisconnect();
+    }
+
     final Tunnel openTunnel(String protocol, Headers headers) throws IOException {
         markLongLived();
         OpenTunnel open = switchProtocols(protocol, headers);
-        open.drawOn(service.bounds().bodies());
+        open.drawOn(newHolding());
         tunnel = open;
-        beginStreaming();
+        cancelOnDisconnect();
         return open;
     }
 

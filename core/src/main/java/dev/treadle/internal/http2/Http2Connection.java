@@ -40,12 +40,15 @@ public final class Http2Connection extends ServedConnection {
     private boolean sawPreface;
     private boolean refilled;
     private int blockCharge;
+    private boolean pinged;
+    private int progressSeen;
     private @Nullable Upgrade upgrade;
 
     // The sweep reads these only to decide whether to start a reader.
     private volatile long idleSince = Clock.coarse();
     private volatile long headDeadline;
     private volatile long lastGoAwayAt = Clock.NEVER;
+    private volatile long lifeCheckAt = Clock.NEVER;
     private volatile boolean evicted;
     private volatile boolean finished;
 
@@ -79,6 +82,7 @@ public final class Http2Connection extends ServedConnection {
             batchBytes = inbox.cursor().remaining();
             read(inbox.cursor());
             checkTimes();
+            checkLife(batchBytes > 0);
         } catch (Http2Exception e) {
             session.stopAccepting(e.code(), e.detail());
             Refusals.logClose(connection.remoteAddress(), String.valueOf(e.getMessage()));
@@ -172,6 +176,31 @@ public final class Http2Connection extends ServedConnection {
         evicted = false;
     }
 
+    /** A long-lived request has no read timeout. In its place, a silent client is pinged, and has as long to answer. */
+    private void checkLife(boolean heard) throws Http2Exception {
+        long now = Clock.coarse();
+        if (!heard && now < lifeCheckAt) {
+            return;
+        }
+        long timeout = service.settings().readTimeout();
+        boolean silent = !heard && session.sender.progress == progressSeen && hasLongLived();
+        if (silent && pinged) {
+            throw new Http2Exception(
+                    ErrorCode.NO_ERROR, "no answer to a ping in " + Clock.describe(timeout) + " (readTimeout)");
+        }
+        if (silent) {
+            session.sender.control(out -> Frames.ping(out, now, false));
+        }
+        pinged = silent;
+        progressSeen = session.sender.progress;
+        lifeCheckAt = session.streams.isEmpty() ? Clock.NEVER : Clock.plus(now + Clock.TICK_NANOS, timeout);
+    }
+
+    private boolean hasLongLived() {
+        return session.streams.values().stream()
+                .anyMatch(stream -> stream.exchange != null && stream.exchange.isLongLived());
+    }
+
     /** The coarse clock may have been a tick behind when it was read, and a timeout must not come early. */
     private long idleDeadline() {
         return session.streams.isEmpty()
@@ -231,7 +260,7 @@ public final class Http2Connection extends ServedConnection {
         boolean due = session.isAccepting()
                 ? now >= (closing ? lastGoAwayAt : service.connections().isStopping() ? 0 : idleDeadline())
                 : session.streams.isEmpty();
-        if (due || now >= headDeadline) {
+        if (due || now >= headDeadline || now >= lifeCheckAt) {
             connection.wakeReader();
         }
     }
