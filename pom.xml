@@ -19,6 +19,7 @@
 
   <modules>
     <module>core</module>
+    <module>grpc</module>
     <module>testing</module>
     <module>examples/demo</module>
     <module>examples/protocols</module>
@@ -41,6 +42,18 @@
         <groupId>dev.treadle</groupId>
         <artifactId>treadle-testing</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.treadle</groupId>
+        <artifactId>treadle-grpc</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.grpc</groupId>
+        <artifactId>grpc-bom</artifactId>
+        <version>1.85.1</version>
+        <type>pom</type>
+        <scope>import</scope>
       </dependency>
       <dependency>
         <groupId>org.junit</groupId>
