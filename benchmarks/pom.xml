@@ -21,6 +21,11 @@
     <module>netty</module>
     <module>vertx</module>
     <module>helidon</module>
+    <module>jdk</module>
+    <module>apache</module>
+    <module>grpc-service</module>
+    <module>grpc-java</module>
+    <module>treadle-grpc</module>
     <module>concurrency</module>
   </modules>
 

@@ -50,6 +50,11 @@
       <artifactId>helidon-webserver-sse</artifactId>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>io.helidon.webclient</groupId>
+      <artifactId>helidon-webclient-http1</artifactId>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>

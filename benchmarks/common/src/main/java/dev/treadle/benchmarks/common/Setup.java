@@ -1,6 +1,11 @@
 package dev.treadle.benchmarks.common;
 
+import java.io.IOException;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
 
 /**
  * What a workload asks of a server beyond plain HTTP/1.1. It is a server's second argument, and the third is the
@@ -14,7 +19,13 @@ public enum Setup {
     TLS,
     STREAMS,
     DEADLINE,
-    POOL;
+    POOL,
+    /** {@code /call} calls the back end, and {@code /pages/*} is forwarded to it. */
+    DOWNSTREAM,
+    /** No server but a client, run by {@link Callers}. */
+    CLIENT,
+    GRPC,
+    GRPC_CLIENT;
 
     public static final String KEY_STORE = "server.p12";
     public static final String KEY_STORE_PASSWORD = "benchmark";
@@ -30,6 +41,19 @@ public enum Setup {
 
     public static Path keyStore(String[] args) {
         return Path.of(args[2], KEY_STORE);
+    }
+
+    /** Trusts the servers' certificate and no other. */
+    public static SSLContext trusting(Path keyStore) throws IOException {
+        try {
+            var trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+            trust.init(KeyStore.getInstance(keyStore.toFile(), KEY_STORE_PASSWORD.toCharArray()));
+            SSLContext context = SSLContext.getInstance("TLSv1.3");
+            context.init(null, trust.getTrustManagers(), null);
+            return context;
+        } catch (GeneralSecurityException e) {
+            throw new IOException("cannot use " + keyStore, e);
+        }
     }
 
     /** The reply of {@code /file}. */

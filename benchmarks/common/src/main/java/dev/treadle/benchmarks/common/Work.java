@@ -16,12 +16,24 @@ public final class Work {
     public static final int SLEEP_MILLIS = 20;
     public static final int ROUTES = 200;
     public static final int BACKLOG = 8192;
+    /** The size of a peer's pool of connections, which is Treadle's default bound on calls to a host. */
+    public static final int POOL_SIZE = 512;
+    /** The system property that holds the port of the server which a workload calls. */
+    public static final String BACKEND_PORT = "backendPort";
+
+    public static final String GRPC_SERVICE = "benchmark.Echo";
+    /** How many times the streaming method sends its request back. */
+    public static final int GRPC_REPEATS = 1000;
 
     private static final long SPIN_NANOS = 30_000;
     private static final Set<String> BODY_SIZES = Set.of("8192", "16384", "1048576", "100000000");
     private static final Map<String, byte[]> BODIES = new ConcurrentHashMap<>();
 
     private Work() {}
+
+    public static int backendPort() {
+        return Integer.parseInt(System.getProperty(BACKEND_PORT));
+    }
 
     /** Keeps the calling thread busy for 30 µs. */
     public static void spin() {

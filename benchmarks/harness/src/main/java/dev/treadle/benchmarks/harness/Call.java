@@ -9,6 +9,7 @@ record Call(String path, int bodyBytes, Supplier<String> reply) {
     static final Call HELLO = greeting("/plaintext");
     static final Call SLEEP = greeting("/sleep");
     static final Call CPU = greeting("/cpu");
+    static final Call DOWNSTREAM = greeting("/call");
     static final Call PAGE = greeting("/pages/article");
     static final Call FILE = new Call("/file", 0, () -> "x".repeat(Setup.FILE_BYTES));
     static final Call STREAM = new Call("/stream", 0, FILE.reply);

@@ -39,13 +39,17 @@ final class Connection implements Closeable {
         this.port = port;
     }
 
-    /** Throws unless the reply is a 200 with the common headers and the expected body. */
-    void call(Call call) throws IOException {
+    void connect() throws IOException {
         if (!socket.isConnected()) {
             socket.connect(new InetSocketAddress(ADDRESS, port), TIMEOUT_MILLIS);
             socket.setSoTimeout(TIMEOUT_MILLIS);
             socket.setTcpNoDelay(true);
         }
+    }
+
+    /** Throws unless the reply is a 200 with the common headers and the expected body. */
+    void call(Call call) throws IOException {
+        connect();
         socket.getOutputStream().write(request(call).getBytes(ISO_8859_1));
         // Nothing follows the reply, so the buffer need not outlive the call.
         InputStream in = new BufferedInputStream(socket.getInputStream());

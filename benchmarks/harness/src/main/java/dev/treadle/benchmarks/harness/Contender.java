@@ -7,14 +7,19 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A server under test. Its name in lower case is that of its module and its package. */
+/** A server or client under test. The module {@code a-b} has the main classes {@code ab.ABServer} and {@code ab.ABClient}. */
 enum Contender {
-    TREADLE("Treadle", "TreadleServer"),
-    NETTY("Netty", "NettyServer"),
-    VERTX("Vert.x", "VertxServer"),
-    HELIDON("Helidon", "HelidonServer");
+    TREADLE("Treadle"),
+    NETTY("Netty"),
+    VERTX("Vert.x"),
+    HELIDON("Helidon"),
+    JDK("JDK"),
+    APACHE("Apache"),
+    GRPC_JAVA("grpc-java"),
+    GRPC_VIRTUAL("grpc-java, virtual");
 
     private static final String OWN_JAR_PREFIX = "treadle-benchmarks-";
     // Without the first two, Netty on JDK 25 warns about its native library and gives up Unsafe.
@@ -24,33 +29,42 @@ enum Contender {
             "-Dio.netty.leakDetection.level=disabled",
             "-Dio.netty.buffer.checkAccessible=false",
             "-Dio.netty.buffer.checkBounds=false");
+    private static final List<String> GRPC_FLAGS = NETTY_FLAGS.stream()
+            .map(flag -> flag.replace("-Dio.netty", "-Dio.grpc.netty.shaded.io.netty"))
+            .toList();
     private static final List<String> VERTX_FLAGS =
             List.of("-Dvertx.disableMetrics=true", "-Dvertx.disableContextTimings=true");
 
     private final String title;
-    private final String mainClass;
 
-    Contender(String title, String mainClass) {
+    Contender(String title) {
         this.title = title;
-        this.mainClass = mainClass;
     }
 
     String id() {
-        return name().toLowerCase(Locale.ROOT);
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
     String title() {
         return title;
     }
 
-    String mainClass() {
-        return "dev.treadle.benchmarks." + id() + "." + mainClass;
+    String mainClass(Workload workload) {
+        String module = module(workload);
+        String name = Stream.of(module.split("-", -1))
+                .map(word -> Character.toUpperCase(word.charAt(0)) + word.substring(1))
+                .collect(Collectors.joining("", "", workload.isClient() ? "Client" : "Server"));
+        return "dev.treadle.benchmarks." + module.replace("-", "") + "." + name;
     }
 
     /** The JVM flags that give this server its best settings for the workload. */
     List<String> tuning(Workload workload) {
         return switch (this) {
-            case TREADLE -> List.of();
+            case TREADLE, JDK, APACHE -> List.of();
+            case GRPC_JAVA -> GRPC_FLAGS;
+            case GRPC_VIRTUAL ->
+                Stream.concat(GRPC_FLAGS.stream(), Stream.of("-DvirtualThreads=true"))
+                        .toList();
             case NETTY -> NETTY_FLAGS;
             case VERTX ->
                 Stream.of(
@@ -64,16 +78,19 @@ enum Contender {
     }
 
     String classPath(Workload workload) throws IOException {
-        String basic = target().resolve(OWN_JAR_PREFIX + id() + ".jar") + File.pathSeparator + jars("classpath.txt");
+        String module = module(workload);
+        String basic = target(module).resolve(OWN_JAR_PREFIX + module + ".jar")
+                + File.pathSeparator
+                + jars(module, "classpath.txt");
         // Helidon switches on whatever it finds, so the jars of its other protocols are there only when needed.
         return this == HELIDON && workload.setup().isPresent()
-                ? basic + File.pathSeparator + jars("protocols.txt")
+                ? basic + File.pathSeparator + jars(module, "protocols.txt")
                 : basic;
     }
 
     /** The jars that a user of this server would ship for HTTP/1.1 with a router. */
     List<Path> libraries() throws IOException {
-        return Stream.of(jars("classpath.txt").split(File.pathSeparator, -1))
+        return Stream.of(jars(id(), "classpath.txt").split(File.pathSeparator, -1))
                 .map(Path::of)
                 .filter(jar -> !String.valueOf(jar.getFileName()).startsWith(OWN_JAR_PREFIX))
                 .toList();
@@ -81,18 +98,26 @@ enum Contender {
 
     /** Holds the output of the server's latest launch. */
     Path log() {
-        return target().resolve("server.log");
+        return Locations.log(id());
     }
 
-    private String jars(String listName) throws IOException {
-        Path list = target().resolve(listName);
+    /** Treadle's gRPC has a module of its own, which keeps its jars out of the other workloads. */
+    private String module(Workload workload) {
+        if (this == GRPC_VIRTUAL) {
+            return GRPC_JAVA.id();
+        }
+        return this == TREADLE && workload.isGrpc() ? "treadle-grpc" : id();
+    }
+
+    private String jars(String module, String listName) throws IOException {
+        Path list = target(module).resolve(listName);
         if (!Files.exists(list)) {
             throw new IOException(title + " is not built; run without --no-build");
         }
         return Files.readString(list).strip();
     }
 
-    private Path target() {
-        return Locations.BENCHMARKS.resolve(id()).resolve("target/quick");
+    private static Path target(String module) {
+        return Locations.BENCHMARKS.resolve(module).resolve("target/quick");
     }
 }

@@ -1,15 +1,13 @@
 package dev.treadle.benchmarks.harness;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.treadle.benchmarks.common.Setup;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
-import java.security.KeyStore;
 import java.util.List;
 import javax.net.SocketFactory;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.TrustManagerFactory;
 
 /** Files that servers and loads read. They are made on first use and kept, since printed commands name them. */
 final class Fixtures {
@@ -50,19 +48,15 @@ final class Fixtures {
     }
 
     static Path write(String name, String text) throws IOException {
-        return Files.writeString(Files.createDirectories(FOLDER).resolve(name), text);
+        return write(name, text.getBytes(UTF_8));
+    }
+
+    static Path write(String name, byte[] content) throws IOException {
+        return Files.write(Files.createDirectories(FOLDER).resolve(name), content);
     }
 
     /** Makes TLS sockets that trust the servers' certificate and no other. */
     static SocketFactory tlsSockets() throws IOException {
-        try {
-            var trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-            trust.init(KeyStore.getInstance(KEY_STORE.toFile(), Setup.KEY_STORE_PASSWORD.toCharArray()));
-            SSLContext context = SSLContext.getInstance("TLSv1.3");
-            context.init(null, trust.getTrustManagers(), null);
-            return context.getSocketFactory();
-        } catch (GeneralSecurityException e) {
-            throw new IOException("cannot use " + KEY_STORE, e);
-        }
+        return Setup.trusting(KEY_STORE).getSocketFactory();
     }
 }

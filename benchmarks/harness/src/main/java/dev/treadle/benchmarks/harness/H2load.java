@@ -53,11 +53,11 @@ record H2load(Wire wire, int connections, int streams, Call call, Shape shape) i
             process.check(call);
             return;
         }
-        String head = nghttp(process.port(), "--verbose", "--null-out");
+        String head = nghttp(process.port(), List.of("--verbose", "--null-out"));
         for (String field : List.of(":status: 200", "content-type: " + Work.CONTENT_TYPE, "date: ")) {
             call.expect(head.contains(") " + field), "no \"" + field + "\" over HTTP/2");
         }
-        call.expect(nghttp(process.port()).equals(call.reply().get()), "a wrong body over HTTP/2");
+        call.expect(nghttp(process.port(), List.of()).equals(call.reply().get()), "a wrong body over HTTP/2");
     }
 
     @Override
@@ -104,9 +104,9 @@ record H2load(Wire wire, int connections, int streams, Call call, Shape shape) i
         return new Summary(requests, Double.parseDouble(figures.group("rate")), Double.NaN, badStatuses, errored);
     }
 
-    private String nghttp(int port, String... flags) throws IOException, InterruptedException {
+    String nghttp(int port, List<String> flags) throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(List.of("nghttp", "--no-verify-peer", "--no-dep", "--timeout=20"));
-        command.addAll(List.of(flags));
+        command.addAll(flags);
         command.addAll(request(port));
         return Child.outputOf(command);
     }

@@ -8,6 +8,10 @@ final class Locations {
 
     private Locations() {}
 
+    static Path log(String name) {
+        return BENCHMARKS.resolve("harness/target/" + name + ".log");
+    }
+
     static String jdkTool(String name) {
         return Path.of(System.getProperty("java.home"), "bin", name).toString();
     }

@@ -39,9 +39,12 @@ public final class Main {
     private static void printCommands(Options options) throws IOException, InterruptedException {
         Workload workload = options.workloads().getFirst();
         for (Contender server : options.servers()) {
-            if (!workload.excluded().contains(server)) {
+            if (workload.includes(server)) {
                 System.out.println(forShell(ServerProcess.command(server, workload, options, PROFILING_PORT)));
             }
+        }
+        if (workload.backend().isPresent()) {
+            System.out.println("# " + forShell(ServerProcess.backendCommand(workload, options)));
         }
         List<String> load = workload.method()
                 .loadCommand(options, PROFILING_PORT, options.runSeconds().orElse(30));

@@ -19,7 +19,9 @@ record Options(
         OptionalInt warmUpSeconds,
         OptionalInt runSeconds,
         int runs,
-        List<String> jvmFlags) {
+        List<String> jvmFlags,
+        int backendPort) {
+    private static final int PROFILING_BACKEND_PORT = 8081;
 
     enum Action {
         MEASURE,
@@ -56,7 +58,16 @@ record Options(
                 default -> throw new IllegalArgumentException("unknown option " + option);
             }
         }
-        return new Options(action, workloads, servers, pinned, warmUpSeconds, runSeconds, runs, List.copyOf(jvmFlags));
+        return new Options(
+                action,
+                workloads,
+                servers,
+                pinned,
+                warmUpSeconds,
+                runSeconds,
+                runs,
+                List.copyOf(jvmFlags),
+                PROFILING_BACKEND_PORT);
     }
 
     static String help() {
@@ -65,11 +76,13 @@ record Options(
 
             Measures Treadle beside its peers on loopback, and prints the ratios and the raw figures as Markdown.
             The server runs on core 0 and the load on core 1; nothing else should run meanwhile. Each workload gets
-            fresh JVMs, which take turns while the others are suspended. A full run takes about 35 minutes.
+            fresh JVMs, which take turns while the others are suspended. A full run takes about 45 minutes.
+            A client under test takes the server's place, and the back end that it calls runs on the load's core.
 
               -w, --workloads A,B   which workloads or groups (default: all); h2 and tls name the groups, and
                                     h2-hello and tls-hello their first rows alone
-              -s, --servers A,B     which servers to build and run (default: all): %s
+              -s, --servers A,B     which servers or clients to build and run (default: all):
+                                    %s
               --warm-up SECONDS     warm-up of each server (default: 10; 3 for bodies of 1 MiB and more without TLS)
               --seconds SECONDS     length of a measured run (default: 3; 2 from "routes" on)
               --runs N              measured runs, of which the median counts (default: 3; launch takes 2N+1)
@@ -77,7 +90,7 @@ record Options(
               --jvm FLAGS           more JVM flags for every server, separated by spaces; may be repeated
               --no-build            use the jars of the last build
               --command             measure nothing: print the command that starts each server on port 8080 for
-                                    the first workload, and that workload's load command as a comment
+                                    the first workload, and as comments those of its back end and its load
               -h, --help            print this text
 
             %s
@@ -86,11 +99,15 @@ record Options(
             One server by itself, for profiling:
               eval "$(benchmarks/run --command -s treadle -w browser --jvm -XX:StartFlightRecording=filename=run.jfr)"
 
-            The output of a server is in benchmarks/SERVER/target/quick/server.log. The exit status is 1 if a server could
+            The output of a server is in benchmarks/harness/target/SERVER.log. The exit status is 1 if a server could
             not be measured and 2 for a wrong option; a missed target does not change it.
             """.formatted(
                         Stream.of(Contender.values()).map(Contender::id).collect(Collectors.joining(", ")),
                         Workloads.GROUPS.stream().map(Options::listing).collect(Collectors.joining()));
+    }
+
+    Options withBackendPort(int port) {
+        return new Options(action, workloads, servers, pinned, warmUpSeconds, runSeconds, runs, jvmFlags, port);
     }
 
     List<String> onServerCores() {

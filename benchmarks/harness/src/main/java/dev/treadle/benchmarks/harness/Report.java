@@ -23,8 +23,11 @@ final class Report {
     }
 
     private static String ratios(List<Result> results, Options options) {
-        List<Contender> peers =
-                options.servers().stream().filter(server -> server != TREADLE).toList();
+        List<Contender> peers = options.servers().stream()
+                .filter(server -> server != TREADLE)
+                .filter(server ->
+                        results.stream().anyMatch(result -> result.workload().includes(server)))
+                .toList();
         List<String> headings = new ArrayList<>(List.of("Workload", TREADLE.title()));
         peers.forEach(peer -> headings.add("× " + peer.title()));
         headings.add("Targets");
@@ -43,7 +46,8 @@ final class Report {
             table.add(row);
         }
         return "A ratio is the peer's figure divided by Treadle's, so above 1 Treadle is better. "
-                + "A figure in µs is server CPU per request, or per message delivered.\n\n" + table.markdown();
+                + "A figure in µs is the CPU of the server or client per request, or per message delivered.\n\n"
+                + table.markdown();
     }
 
     private static String ratio(Result result, Contender peer) {

@@ -22,20 +22,33 @@ final class Rounds {
 
     static Result measure(Workload workload, Options options) throws InterruptedException {
         Rounds rounds = new Rounds(workload);
+        List<Contender> servers =
+                options.servers().stream().filter(workload::includes).toList();
+        if (workload.backend().isEmpty() || servers.isEmpty()) {
+            return rounds.takeTurns(servers, options);
+        }
+        try (ServerProcess backend = ServerProcess.launchBackend(workload, options)) {
+            return rounds.takeTurns(servers, options.withBackendPort(backend.port()));
+        } catch (IOException e) {
+            String reason = "its back end failed: " + e.getMessage() + "; see " + ServerProcess.BACKEND_LOG;
+            servers.forEach(server -> rounds.failures.put(server, reason));
+            return rounds.result();
+        }
+    }
+
+    private Result takeTurns(List<Contender> servers, Options options) throws InterruptedException {
         try {
-            for (Contender server : options.servers()) {
-                if (!workload.excluded().contains(server)) {
-                    rounds.prepare(server, options);
-                }
+            for (Contender server : servers) {
+                prepare(server, options);
             }
             for (int round = 0; round < workload.method().runs(options); round++) {
-                for (var entry : rounds.trials.entrySet()) {
-                    rounds.run(entry.getKey(), entry.getValue());
+                for (var entry : trials.entrySet()) {
+                    run(entry.getKey(), entry.getValue());
                 }
             }
-            return rounds.result();
+            return result();
         } finally {
-            rounds.trials.values().forEach(Method.Trial::close);
+            trials.values().forEach(Method.Trial::close);
         }
     }
 
@@ -75,6 +88,6 @@ final class Rounds {
     }
 
     private void progress(Contender server, String message) {
-        System.err.printf("%-16s%-9s%s%n", workload.name(), server.title(), message);
+        System.err.printf("%-16s%-20s%s%n", workload.name(), server.title(), message);
     }
 }

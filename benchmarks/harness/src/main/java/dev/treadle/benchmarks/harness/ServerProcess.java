@@ -1,6 +1,7 @@
 package dev.treadle.benchmarks.harness;
 
 import dev.treadle.benchmarks.common.Setup;
+import dev.treadle.benchmarks.common.Work;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.ServerSocket;
@@ -13,6 +14,8 @@ import javax.net.SocketFactory;
 
 /** The JVM of one server, which has given its first reply. */
 final class ServerProcess implements AutoCloseable {
+    static final Path BACKEND_LOG = Locations.log("backend");
+
     private static final Duration LAUNCH_TIMEOUT = Duration.ofSeconds(30);
     // The unit of /proc/PID/stat: USER_HZ, which is 100.
     private static final Duration TICK = Duration.ofMillis(10);
@@ -31,36 +34,34 @@ final class ServerProcess implements AutoCloseable {
 
     static List<String> command(Contender server, Workload workload, Options options, int port)
             throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>(options.onServerCores());
-        command.add(Locations.jdkTool("java"));
-        if (!workload.method().usesDefaultHeap()) {
-            command.addAll(options.heapFlags());
+        List<String> flags = new ArrayList<>(options.jvmFlags());
+        if (workload.backend().isPresent()) {
+            flags.add("-D" + Work.BACKEND_PORT + "=" + options.backendPort());
         }
-        command.addAll(server.tuning(workload));
-        command.addAll(options.jvmFlags());
-        command.addAll(List.of("-cp", server.classPath(workload), server.mainClass(), Integer.toString(port)));
-        if (workload.setup().isPresent()) {
-            command.addAll(
-                    List.of(workload.setup().get().name(), Fixtures.forServers().toString()));
-        }
-        return command;
+        return command(options.onServerCores(), flags, server, workload, options, port);
+    }
+
+    static List<String> backendCommand(Workload workload, Options options) throws IOException, InterruptedException {
+        Workload.Backend backend = workload.backend().orElseThrow();
+        return command(
+                options.onLoadCores(),
+                List.of(),
+                backend.server(),
+                workload.with(backend.setup()),
+                options,
+                options.backendPort());
     }
 
     static ServerProcess launch(Contender server, Workload workload, Options options)
             throws IOException, InterruptedException {
         int port = freePort();
-        var builder = new ProcessBuilder(command(server, workload, options, port))
-                .redirectOutput(server.log().toFile());
-        SocketFactory sockets = workload.needs(Setup.TLS) ? Fixtures.tlsSockets() : SocketFactory.getDefault();
-        long start = System.nanoTime();
-        Child child = Child.start(builder);
-        try {
-            awaitFirstReply(child, port, sockets, start + LAUNCH_TIMEOUT.toNanos());
-            return new ServerProcess(child, port, sockets, Duration.ofNanos(System.nanoTime() - start));
-        } catch (IOException | InterruptedException e) {
-            child.close();
-            throw e;
-        }
+        return launch(command(server, workload, options, port), server.log(), workload, port);
+    }
+
+    static ServerProcess launchBackend(Workload workload, Options options) throws IOException, InterruptedException {
+        int port = freePort();
+        Workload served = workload.with(workload.backend().orElseThrow().setup());
+        return launch(backendCommand(workload, options.withBackendPort(port)), BACKEND_LOG, served, port);
     }
 
     int port() {
@@ -153,11 +154,48 @@ final class ServerProcess implements AutoCloseable {
         }
     }
 
-    private static void awaitFirstReply(Child child, int port, SocketFactory sockets, long deadline)
+    private static List<String> command(
+            List<String> onCores, List<String> flags, Contender server, Workload workload, Options options, int port)
+            throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>(onCores);
+        command.add(Locations.jdkTool("java"));
+        if (!workload.method().usesDefaultHeap()) {
+            command.addAll(options.heapFlags());
+        }
+        command.addAll(server.tuning(workload));
+        command.addAll(flags);
+        command.addAll(List.of("-cp", server.classPath(workload), server.mainClass(workload), Integer.toString(port)));
+        if (workload.setup().isPresent()) {
+            command.addAll(
+                    List.of(workload.setup().get().name(), Fixtures.forServers().toString()));
+        }
+        return command;
+    }
+
+    private static ServerProcess launch(List<String> command, Path log, Workload workload, int port)
+            throws IOException, InterruptedException {
+        var builder = new ProcessBuilder(command).redirectOutput(log.toFile());
+        SocketFactory sockets = workload.needs(Setup.TLS) ? Fixtures.tlsSockets() : SocketFactory.getDefault();
+        long start = System.nanoTime();
+        Child child = Child.start(builder);
+        try {
+            awaitFirstReply(child, workload, port, sockets, start + LAUNCH_TIMEOUT.toNanos());
+            return new ServerProcess(child, port, sockets, Duration.ofNanos(System.nanoTime() - start));
+        } catch (IOException | InterruptedException e) {
+            child.close();
+            throw e;
+        }
+    }
+
+    private static void awaitFirstReply(Child child, Workload workload, int port, SocketFactory sockets, long deadline)
             throws IOException, InterruptedException {
         while (child.isAlive() && System.nanoTime() - deadline < 0) {
             try (Connection connection = new Connection(sockets.createSocket(), port)) {
-                connection.call(Call.HELLO);
+                if (workload.isClient() || workload.isGrpc()) {
+                    connection.connect(); // These have no hello, and their load makes a first call of its own.
+                } else {
+                    connection.call(Call.HELLO);
+                }
                 return;
             } catch (ConnectException _) {
                 Thread.sleep(2);

@@ -1,6 +1,10 @@
 package dev.treadle.benchmarks.harness;
 
+import static dev.treadle.benchmarks.harness.Contender.APACHE;
+import static dev.treadle.benchmarks.harness.Contender.GRPC_JAVA;
+import static dev.treadle.benchmarks.harness.Contender.GRPC_VIRTUAL;
 import static dev.treadle.benchmarks.harness.Contender.HELIDON;
+import static dev.treadle.benchmarks.harness.Contender.JDK;
 import static dev.treadle.benchmarks.harness.Contender.NETTY;
 import static dev.treadle.benchmarks.harness.Contender.VERTX;
 import static dev.treadle.benchmarks.harness.Target.lessThan;
@@ -8,12 +12,14 @@ import static dev.treadle.benchmarks.harness.Target.rateWithin;
 import static dev.treadle.benchmarks.harness.Target.times;
 import static dev.treadle.benchmarks.harness.Target.underMillis;
 
+import dev.treadle.benchmarks.common.Calls;
 import dev.treadle.benchmarks.common.Setup;
 import dev.treadle.benchmarks.harness.H2load.Shape;
 import dev.treadle.benchmarks.harness.H2load.Wire;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Every workload and its targets, in the order of the report. */
 final class Workloads {
@@ -73,7 +79,7 @@ final class Workloads {
                     new JarSize(),
                     List.of(lessThan(NETTY), lessThan(HELIDON))),
             general("routes", "200 routes with two parameters", Wrk.shaped(256, Call.ITEM, "routes", "200"), SHORT)
-                    .without(NETTY),
+                    .beside(VERTX, HELIDON),
             general("bytes-16k", "a reply of 16 KiB, 256 connections", Wrk.of(256, Call.bytes(16 * KIB)), SHORT),
             general("bytes-1m", "a reply of 1 MiB, 16 connections", Wrk.of(16, Call.bytes(MIB)), BULK),
             general("bytes-100m", "a reply of 100 MB, one connection", Wrk.of(1, Call.bytes(HUNDRED_MB)), BULK),
@@ -167,10 +173,63 @@ final class Workloads {
             messages("ws-broadcast", "each published text goes to 1,000 WebSockets", Traffic.WS_BROADCAST, SHORT),
             messages("sse", "each published event goes to 10,000 subscribers", Traffic.SSE, SHORT));
 
+    private static final List<Workload> CLIENT = List.of(
+            new Workload(
+                            "downstream",
+                            "the handler calls a hello server, 256 connections",
+                            new CpuPerRequest(Wrk.of(256, Call.DOWNSTREAM), FULL),
+                            List.of(times(1.3, VERTX), times(2.5, HELIDON)))
+                    .with(Setup.DOWNSTREAM)
+                    .calling(VERTX, Setup.ROUTES),
+            general(
+                            "proxy",
+                            "a streaming reverse proxy before a hello server, 256 connections",
+                            Wrk.of(256, Call.PAGE),
+                            SHORT)
+                    .with(Setup.DOWNSTREAM)
+                    .calling(VERTX, Setup.ROUTES),
+            client("client-get", "the client alone gets 13 bytes", Calls.GET, Setup.ROUTES, VERTX, JDK, APACHE),
+            client("client-post", "it posts 1 KiB and gets it back", Calls.POST, Setup.ROUTES, VERTX, JDK, APACHE),
+            client("client-1m", "it reads a reply of 1 MiB into memory", Calls.LARGE, Setup.ROUTES, VERTX, JDK, APACHE),
+            client(
+                    "client-h2",
+                    "it gets 13 bytes over one cleartext HTTP/2 connection",
+                    Calls.H2,
+                    Setup.H2,
+                    VERTX,
+                    JDK),
+            client("client-tls", "it gets 13 bytes over HTTP/1.1 and TLS", Calls.TLS, Setup.TLS, VERTX, JDK, APACHE));
+
+    private static final List<Workload> GRPC = List.of(
+            grpc(
+                    "grpc-unary",
+                    "13 bytes sent back, 16 connections of 32 streams",
+                    GrpcLoad.unary(16, 32, 13),
+                    List.of(times(2, GRPC_JAVA))),
+            grpc(
+                    "grpc-stream",
+                    "1,000 messages of 64 bytes a call, 4 connections of 4 streams",
+                    GrpcLoad.streaming(4, 4, 64),
+                    List.of()),
+            grpc("grpc-1m", "1 MB sent back, 4 connections of 4 streams", GrpcLoad.unary(4, 4, 1_000_000), List.of()),
+            new Workload(
+                            "grpc-channel",
+                            "blocking unary calls through one channel, " + Calls.H2.callers() + " callers",
+                            new CpuPerRequest(new ClientCalls(Calls.H2), SHORT),
+                            List.of())
+                    .with(Setup.GRPC_CLIENT)
+                    .beside(GRPC_JAVA)
+                    .calling(GRPC_JAVA, Setup.GRPC));
+
     record Group(String name, List<Workload> workloads) {}
 
     static final List<Group> GROUPS = List.of(
-            new Group("http1", HTTP1), new Group("h2", H2), new Group("tls", TLS), new Group("streams", STREAMS));
+            new Group("http1", HTTP1),
+            new Group("h2", H2),
+            new Group("tls", TLS),
+            new Group("streams", STREAMS),
+            new Group("client", CLIENT),
+            new Group("grpc", GRPC));
 
     static final List<Workload> ALL =
             GROUPS.stream().flatMap(group -> group.workloads().stream()).toList();
@@ -189,10 +248,26 @@ final class Workloads {
         return new Workload(name, description, new CpuPerMessage(traffic, timing), GENERAL).with(Setup.STREAMS);
     }
 
+    private static Workload client(String name, String description, Calls calls, Setup backend, Contender... peers) {
+        List<Target> targets =
+                Stream.of(peers).map(peer -> times(peer == VERTX ? 1 : 2, peer)).toList();
+        Method method = new CpuPerRequest(new ClientCalls(calls), SHORT);
+        return new Workload(name, description + ", " + calls.callers() + " callers", method, targets)
+                .with(Setup.CLIENT)
+                .beside(peers)
+                .calling(VERTX, backend);
+    }
+
+    private static Workload grpc(String name, String description, Load load, List<Target> targets) {
+        return new Workload(name, description, new CpuPerRequest(load, SHORT), targets)
+                .with(Setup.GRPC)
+                .beside(GRPC_JAVA, GRPC_VIRTUAL);
+    }
+
     private static Workload helloAlone(String name, String description, Setup setup) {
         return new Workload(name, description, new CpuPerRequest(Wrk.of(256, Call.HELLO), SHORT), List.of())
                 .with(setup)
-                .without(NETTY, VERTX, HELIDON);
+                .beside();
     }
 
     private static Workload general(String name, String description, Load load, Timing timing) {

@@ -21,6 +21,9 @@ final class Setups {
     private Setups() {}
 
     static void apply(String[] args, WebServerConfig.Builder server, HttpRouting.Builder routes) {
+        if (Setup.of(args) == Setup.DOWNSTREAM) {
+            new Downstream().addTo(routes); // First, so that its /pages hides the one below.
+        }
         Path file = Setup.file(args);
         routes.get("/pages/{name}", (_, response) -> reply(response, HELLO))
                 .get("/file", (_, response) -> send(response, file))

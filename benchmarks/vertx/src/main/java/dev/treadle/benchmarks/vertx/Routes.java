@@ -6,6 +6,7 @@ import dev.treadle.benchmarks.common.Setup;
 import dev.treadle.benchmarks.common.Work;
 import io.netty.handler.codec.DateFormatter;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import io.vertx.core.MultiMap;
 import io.vertx.core.VerticleBase;
 import io.vertx.core.buffer.Buffer;
@@ -47,12 +48,14 @@ final class Routes extends VerticleBase {
                 .setHttp2ClearTextEnabled(false)
                 .setStrictThreadMode(true)
                 .setMaxChunkSize(64 * 1024);
+        Handler<HttpServerRequest> handler = this::handle;
         if (args.length > 1) {
             Setups.apply(args, options);
+            if (Setup.of(args) == Setup.DOWNSTREAM) {
+                handler = new Downstream(vertx, args, this::reply, handler);
+            }
         }
-        return vertx.createHttpServer(options)
-                .requestHandler(this::handle)
-                .listen(Integer.parseInt(args[0]), Work.HOST);
+        return vertx.createHttpServer(options).requestHandler(handler).listen(Integer.parseInt(args[0]), Work.HOST);
     }
 
     private void handle(HttpServerRequest request) {

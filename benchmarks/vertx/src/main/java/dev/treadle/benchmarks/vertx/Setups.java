@@ -1,6 +1,7 @@
 package dev.treadle.benchmarks.vertx;
 
 import dev.treadle.benchmarks.common.Setup;
+import dev.treadle.benchmarks.common.Work;
 import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.net.JdkSSLEngineOptions;
 import io.vertx.core.net.PfxOptions;
@@ -13,7 +14,10 @@ final class Setups {
     private Setups() {}
 
     static void apply(String[] args, HttpServerOptions options) {
-        options.setHttp2ConnectionWindowSize(WINDOW).getInitialSettings().setInitialWindowSize(WINDOW);
+        options.setHttp2ConnectionWindowSize(WINDOW)
+                .getInitialSettings()
+                .setInitialWindowSize(WINDOW)
+                .setMaxConcurrentStreams(Work.POOL_SIZE);
         switch (Setup.of(args)) {
             case H2 -> options.setHttp2ClearTextEnabled(true);
             case TLS ->

@@ -10,11 +10,16 @@ public final class VertxServer {
 
     public static void main(String[] args) {
         int cores = Runtime.getRuntime().availableProcessors();
+        start().deployVerticle(() -> new Routes(args), new DeploymentOptions().setInstances(cores))
+                .await();
+    }
+
+    static Vertx start() {
+        int cores = Runtime.getRuntime().availableProcessors();
         Vertx vertx = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(cores).setPreferNativeTransport(true));
         if (!vertx.isNativeTransportEnabled()) {
             throw new IllegalStateException("no native transport", vertx.unavailableNativeTransportCause());
         }
-        vertx.deployVerticle(() -> new Routes(args), new DeploymentOptions().setInstances(cores))
-                .await();
+        return vertx;
     }
 }
