@@ -76,14 +76,15 @@ record Options(
 
             Measures Treadle beside its peers on loopback, and prints the ratios and the raw figures as Markdown.
             The server runs on core 0 and the load on core 1; nothing else should run meanwhile. Each workload gets
-            fresh JVMs, which take turns while the others are suspended. A full run takes about 45 minutes.
+            fresh JVMs, which take turns while the others are suspended. A full run takes about 50 minutes.
             A client under test takes the server's place, and the back end that it calls runs on the load's core.
 
               -w, --workloads A,B   which workloads or groups (default: all); h2 and tls name the groups, and
                                     h2-hello and tls-hello their first rows alone
               -s, --servers A,B     which servers or clients to build and run (default: all):
                                     %s
-              --warm-up SECONDS     warm-up of each server (default: 10; 3 for bodies of 1 MiB and more without TLS)
+              --warm-up SECONDS     warm-up of each server (default: 10; 3 for bodies of 1 MiB and more without TLS;
+                                    20 for a client alone)
               --seconds SECONDS     length of a measured run (default: 3; 2 from "routes" on)
               --runs N              measured runs, of which the median counts (default: 3; launch takes 2N+1)
               --unpinned            server and load share both cores, and the JVM chooses its collector

@@ -31,6 +31,8 @@ final class Workloads {
     private static final Timing SHORT = new Timing(10, 2);
     // Copying sets the cost of a large body, and little of that waits for the JIT.
     private static final Timing BULK = new Timing(3, 2);
+    // On one core, the JIT is not done with the JDK's client after 10 s.
+    private static final Timing LONG_WARM_UP = new Timing(20, 2);
 
     private static final List<Target> GENERAL = List.of(times(2, HELIDON), times(1, VERTX));
 
@@ -215,7 +217,7 @@ final class Workloads {
             new Workload(
                             "grpc-channel",
                             "blocking unary calls through one channel, " + Calls.H2.callers() + " callers",
-                            new CpuPerRequest(new ClientCalls(Calls.H2), SHORT),
+                            new CpuPerRequest(new ClientCalls(Calls.H2), LONG_WARM_UP),
                             List.of())
                     .with(Setup.GRPC_CLIENT)
                     .beside(GRPC_JAVA)
@@ -251,7 +253,7 @@ final class Workloads {
     private static Workload client(String name, String description, Calls calls, Setup backend, Contender... peers) {
         List<Target> targets =
                 Stream.of(peers).map(peer -> times(peer == VERTX ? 1 : 2, peer)).toList();
-        Method method = new CpuPerRequest(new ClientCalls(calls), SHORT);
+        Method method = new CpuPerRequest(new ClientCalls(calls), LONG_WARM_UP);
         return new Workload(name, description + ", " + calls.callers() + " callers", method, targets)
                 .with(Setup.CLIENT)
                 .beside(peers)
