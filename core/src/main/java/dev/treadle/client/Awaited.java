@@ -26,7 +26,8 @@ final class Awaited {
             signal.park(waitingFor, left);
         }
         if (future.isCompletedExceptionally()) {
-            throw new ExecutionException(future.exceptionNow());
+            // Not exceptionNow, which throws if the other thread was cancelled.
+            throw new ExecutionException(future.handle((_, failure) -> failure).resultNow());
         }
         return future.resultNow();
     }

@@ -18,13 +18,15 @@ import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.ProxySelector;
 import java.net.SocketAddress;
+import java.net.SocketTimeoutException;
 import java.net.URI;
 import java.net.UnixDomainSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
-import java.util.Iterator;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import javax.net.ssl.SSLEngine;
@@ -86,30 +88,35 @@ final class Dialer {
         this.proxyFields = proxyFields;
     }
 
-    /** Tries each of the host's proxies in turn. The signal gives the dial up. */
+    /**
+     * Tries each of the host's proxies in turn, each with a share of the time. One that answers has the last word, so
+     * that its refusal is not got around. The signal gives the dial up.
+     */
     Dialled dial(Origin origin, boolean offerHttp2, Cancellation signal) throws IOException {
         long deadline = Clock.plus(Clock.exact(), settings.connectTimeout());
         URI uri = URI.create(origin.toString());
-
-        boolean direct = proxies == null || unixSocket != null;
         try (Registration _ = closing.onCancel(() -> signal.cancel(Reason.SHUTDOWN))) {
-            Iterator<Proxy> routes = (direct
-                            ? List.of(Proxy.NO_PROXY)
-                            : Objects.requireNonNull(proxies).select(uri))
-                    .iterator();
+            Queue<Proxy> routes =
+                    new ArrayDeque<>(proxies == null || unixSocket != null ? List.of() : proxies.select(uri));
             while (true) {
-                Proxy proxy = routes.hasNext() ? routes.next() : Proxy.NO_PROXY;
+                Proxy proxy = Objects.requireNonNullElse(routes.poll(), Proxy.NO_PROXY);
+                if (proxy.type() == Proxy.Type.HTTP) {
+                    lookup.checkAllAllowed(origin, deadline, signal);
+                }
+                long now = Clock.exact();
+                Connection connection;
                 try {
-                    return prepare(
-                            connect(origin, proxy, deadline, signal), origin, proxy, offerHttp2, deadline, signal);
-                } catch (ConnectException | UnknownHostException e) {
+                    connection = connect(origin, proxy, now + (deadline - now) / (routes.size() + 1), signal);
+                } catch (ConnectException | UnknownHostException | SocketTimeoutException e) {
                     if (proxies != null && proxy.address() != null) {
                         proxies.connectFailed(uri, proxy.address(), e);
                     }
-                    if (!routes.hasNext()) {
+                    if (routes.isEmpty()) {
                         throw e;
                     }
+                    continue;
                 }
+                return prepare(connection, origin, proxy, offerHttp2, deadline, signal);
             }
         }
     }
@@ -121,7 +128,6 @@ final class Dialer {
         } else if (proxy.type() == Proxy.Type.DIRECT) {
             addresses = lookup.allowed(origin, deadline, signal);
         } else if (proxy.type() == Proxy.Type.HTTP && proxy.address() instanceof InetSocketAddress at) {
-            lookup.checkAllAllowed(origin, deadline, signal);
             addresses = at.isUnresolved()
                     ? List.copyOf(lookup.all(at.getHostString(), at.getPort(), deadline, signal))
                     : List.of(at);

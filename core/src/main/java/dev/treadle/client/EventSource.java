@@ -51,10 +51,13 @@ public final class EventSource implements AutoCloseable {
     private EventSource(Transport transport, CallSettings settings, Request request) {
         this.transport = transport;
         this.settings = settings;
-        this.request = request.headers().contains("Accept") ? request : request.withHeader("Accept", TYPE);
-        this.parser = new EventParser(
-                transport.buffering.maxBodyBytes(),
-                request.header("Last-Event-ID").orElse(""));
+        this.request = withDefault(withDefault(request, "Accept", TYPE), "Cache-Control", "no-cache");
+        byte[] id = request.header("Last-Event-ID").orElse("").getBytes(StandardCharsets.ISO_8859_1);
+        this.parser = new EventParser(transport.buffering.maxBodyBytes(), new String(id, StandardCharsets.UTF_8));
+    }
+
+    private static Request withDefault(Request request, String name, String value) {
+        return request.headers().contains(name) ? request : request.withHeader(name, value);
     }
 
     static EventSource open(Transport transport, CallSettings settings, Request request) throws IOException {

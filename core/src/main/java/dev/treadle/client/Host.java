@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What a client keeps for one origin: its limits, its idle HTTP/1.1 connections and its one HTTP/2 connection. */
 final class Host {
+    /** A dial that times out says why, so its caller waits this much longer before it gives the dial up for stuck. */
+    private static final long DIAL_GRACE_NANOS = 1_000_000_000;
+
     final Origin origin;
     final Limit calls;
     final Limit streams;
@@ -148,8 +151,11 @@ final class Host {
     }
 
     private <T> T await(CompletableFuture<T> dial, Terms terms) throws IOException {
+        long deadline = Clock.plus(Clock.exact() + DIAL_GRACE_NANOS, dialer.settings.connectTimeout());
         try {
-            return Awaited.get(dial, "a connection to " + origin, Clock.NEVER, terms.signal());
+            return Awaited.get(dial, "a connection to " + origin, deadline, terms.signal());
+        } catch (SocketTimeoutException e) {
+            throw explain(e);
         } catch (ExecutionException e) {
             throw explain(Objects.requireNonNull(e.getCause()));
         }

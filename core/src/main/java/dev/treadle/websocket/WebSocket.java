@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -90,7 +91,15 @@ public final class WebSocket implements Broadcast.Subscriber<Message>, AutoClose
     }
 
     static WebSocket connected(Tunnel tunnel, Handshake agreed, WebSocketOptions options, Runnable release) {
-        WebSocket socket = new WebSocket(tunnel, agreed, options, release);
+        WebSocket socket = new WebSocket(tunnel, agreed, options, () -> {
+            try {
+                tunnel.output().close(); // The close frame may be waiting for the loop's next turn.
+            } catch (IOException | CancellationException _) {
+                // The connection has ended already.
+            } finally {
+                release.run();
+            }
+        });
         socket.watch.begin();
         return socket;
     }

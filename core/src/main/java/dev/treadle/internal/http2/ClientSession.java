@@ -25,11 +25,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The client's side of an HTTP/2 connection's streams. Calls beyond the server's limit wait their turn for one. */
 final class ClientSession extends Session<ClientStream> {
-    /** Most replies then need no round trip for more, and a host's 512 calls can still all go unread. */
-    static final int STREAM_WINDOW = 256 * 1024;
+    /** Most replies then need no round trip for more. */
+    private static final int MAX_FIRST_WINDOW = 256 * 1024;
 
     /** What {@link FloodGuard} takes for the number of streams. */
     private static final int USUAL_STREAMS = 1000;
+
+    /** A new stream's. It has no reserve behind it, so it is smaller where the usual streams would not fit the budget. */
+    final int streamWindow;
 
     private final PoolSettings settings;
     private final String host;
@@ -41,6 +44,7 @@ final class ClientSession extends Session<ClientStream> {
     private long maxStreams = 1;
 
     private boolean busy;
+    private boolean saidGoAway;
 
     // Written under the outbox.
     private volatile int lastOpened = -1;
@@ -51,22 +55,25 @@ final class ClientSession extends Session<ClientStream> {
     // Written by the reader.
     private long newMaxStreams = Long.MAX_VALUE;
     private volatile boolean answered;
+    private volatile boolean leavingInOrder;
     private volatile long heardAt = Clock.coarse();
     private volatile String farewell = "";
 
-    /** When the first stream was opened that nothing has arrived since. */
+    /** When the first stream was opened that nothing has arrived since, or -1. */
     private volatile long askedAt = -1;
 
     ClientSession(Connection connection, PoolSettings settings, String host) {
         super(connection, settings.head(), settings.connection().writeTimeout(), USUAL_STREAMS);
         this.settings = settings;
         this.host = host;
+        this.streamWindow = Math.clamp(
+                settings.connection().transit().capacity() / USUAL_STREAMS, Frames.DEFAULT_WINDOW, MAX_FIRST_WINDOW);
     }
 
     void greet() {
         synchronized (connection.outbox()) {
             connection.outbox().buffer(128).append(Frames.PREFACE);
-            sendSettings(Frames.ENABLE_PUSH, 0, Frames.INITIAL_WINDOW_SIZE, STREAM_WINDOW);
+            sendSettings(Frames.ENABLE_PUSH, 0, Frames.INITIAL_WINDOW_SIZE, streamWindow);
         }
     }
 
@@ -79,7 +86,7 @@ final class ClientSession extends Session<ClientStream> {
                 synchronized (connection.outbox()) {
                     String reason = retirement;
                     if (reason != null) {
-                        throw new NotProcessedException(reason, failure, answered);
+                        throw new NotProcessedException(reason, failure, answered || leavingInOrder);
                     }
                     if (hasRoom() && (openers.isEmpty() || openers.getFirst().equals(thread))) {
                         return start(message, headRequest);
@@ -122,15 +129,15 @@ final class ClientSession extends Session<ClientStream> {
         sender.open(stream);
         streams.put(stream.id, stream);
         lastOpened = stream.id;
-        if (askedAt <= heardAt) {
-            askedAt = Clock.coarse() + 1;
+        if (askedAt < 0) {
+            askedAt = Clock.coarse();
         }
         if (!busy) {
             busy = true;
             connection.setBusy(true);
         }
         try {
-            sender.takeTurn(stream, message);
+            sender.sendFirst(stream, message);
         } catch (IOException _) {
             // The connection is about to end, and the stream with it.
         }
@@ -165,7 +172,8 @@ final class ClientSession extends Session<ClientStream> {
                 connection.setBusy(false);
             }
             // A connection that has gone silent would otherwise fail every call until its age is up.
-            if (!whole && askedAt > heardAt && Clock.coarse() - askedAt >= stream.patience) {
+            long asked = askedAt;
+            if (!whole && asked >= 0 && Clock.coarse() - asked >= stream.patience) {
                 retire("the server has gone silent");
             }
             closeIfDone();
@@ -185,11 +193,30 @@ final class ClientSession extends Session<ClientStream> {
 
     private void closeIfDone() {
         if (retirement != null && streams.isEmpty() && !connection.isClosed()) {
-            connection.afterRead(() -> {
-                sender.control(out -> Frames.goAway(out, 0, ErrorCode.NO_ERROR, ""));
-                connection.close();
-            });
+            connection.afterRead(this::closeIfWritten);
         }
+    }
+
+    /**
+     * For a connection that is retired and has no stream. The end of an upload that was answered early may still be in
+     * the outbox, and then the sweep calls this again.
+     */
+    void closeIfWritten() {
+        synchronized (connection.outbox()) {
+            if (!saidGoAway) {
+                saidGoAway = true;
+                sender.control(out -> Frames.goAway(out, 0, ErrorCode.NO_ERROR, ""));
+            }
+            if (!connection.outbox().isEmpty()) {
+                return;
+            }
+        }
+        try {
+            connection.announceClose();
+        } catch (IOException _) {
+            // The server has closed first.
+        }
+        connection.close();
     }
 
     /** The connection is over. */
@@ -224,11 +251,14 @@ final class ClientSession extends Session<ClientStream> {
         return settings.connectTimeout();
     }
 
-    /** A frame has arrived. */
+    /** Input has arrived. */
     void heard() {
         long now = Clock.coarse() + 1;
         if (heardAt != now) {
             heardAt = now;
+        }
+        if (askedAt >= 0) {
+            askedAt = -1;
         }
     }
 
@@ -271,6 +301,14 @@ final class ClientSession extends Session<ClientStream> {
         }
     }
 
+    /** The rest of a request that has been turned down is not wanted, and its caller may be waiting to send it. */
+    @Override
+    void endedFirst(ClientStream stream) {
+        if (!Objects.requireNonNull(stream.head).status().isSuccess()) {
+            sender.reset(stream, ErrorCode.CANCEL);
+        }
+    }
+
     @Override
     void peerReset(ClientStream stream) {
         ErrorCode code = Objects.requireNonNull(stream.reset);
@@ -310,8 +348,12 @@ final class ClientSession extends Session<ClientStream> {
         wasted("GOAWAY frames");
         if (code != ErrorCode.NO_ERROR) {
             farewell = " after GOAWAY " + code + (detail.isEmpty() ? "" : " " + Log.quote(detail));
-        } else if (lastStream > 0 && lastStream <= lastOpened) {
-            answered = true;
+        } else if (lastStream > 0 && lastOpened > 0) {
+            // One that names a stream not yet opened is only a warning, so it vouches for none that is refused later.
+            leavingInOrder = true;
+            if (lastStream <= lastOpened) {
+                answered = true;
+            }
         }
         String reason = "the server is closing the connection" + farewell;
         retire(reason);

@@ -45,7 +45,7 @@ final class ClientStream extends Stream {
         this.reused = reused;
         this.patience = session.connectTimeout();
         this.content = new StreamInput(
-                this, session.sender, session.connection.settings().transit(), ClientSession.STREAM_WINDOW, -1);
+                this, session.sender, session.connection.settings().transit(), session.streamWindow, -1);
         this.input = content;
     }
 

@@ -94,7 +94,8 @@ final class Sender {
                 int before = message.at;
                 boolean sent;
                 synchronized (outbox) {
-                    sent = takeTurn(stream, message) || (signal.isCancelled() && sendAtOnce(stream, message));
+                    sent = takeTurn(stream, message, outbox.room())
+                            || (signal.isCancelled() && sendAtOnce(stream, message));
                     if (sent && message.left() == 0) {
                         return;
                     }
@@ -118,10 +119,17 @@ final class Sender {
         }
     }
 
+    /**
+     * Sends a new stream's head, and what content can go with it. The caller holds the monitor and has seen room. Another
+     * connection may have spent the budget since, but a head that waited would be overtaken by a later stream's.
+     */
+    void sendFirst(Stream stream, Message message) throws IOException {
+        takeTurn(stream, message, Math.max(1, outbox.room()));
+    }
+
     /** Sends what can go now, or makes the stream wait. Returns whether anything went. The caller holds the monitor. */
-    boolean takeTurn(Stream stream, Message message) throws IOException {
+    private boolean takeTurn(Stream stream, Message message, int room) throws IOException {
         checkOpen(stream);
-        int room = outbox.room();
         int left = message.left();
         long allowed = Math.min(Math.min(window, stream.sendWindow), line.size() > 1 ? Frames.MAX_PAYLOAD_BYTES : room);
         int count = line.hasTurn(stream) ? Math.clamp(allowed, 0, left) : 0;

@@ -65,6 +65,9 @@ abstract class Session<S extends Stream> implements FrameReader.Listener {
     /** There is one open stream fewer. The outbox's monitor is held. */
     void streamClosed() {}
 
+    /** The peer's message is whole, and this side is still sending. */
+    void endedFirst(S stream) {}
+
     /** A SETTINGS frame has taken effect. The outbox's monitor is held. */
     void settingsApplied() {}
 
@@ -135,6 +138,9 @@ abstract class Session<S extends Stream> implements FrameReader.Listener {
         boolean closed = sender.receivedAll(stream, input.expected <= 0);
         if (input.expected <= 0) {
             input.end(trailers);
+            if (!closed) {
+                endedFirst(stream);
+            }
         } else if (closed) {
             input.cutShort(); // A client may give up an upload that has been answered.
         } else {

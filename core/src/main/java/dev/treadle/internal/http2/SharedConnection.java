@@ -79,9 +79,8 @@ public final class SharedConnection implements Connection.Protocol {
         session.sender.reading = true;
         try {
             inbox.poll();
-            while (session.frames.read(inbox.cursor())) {
-                session.heard();
-            }
+            session.heard(); // First, since a caller that a frame wakes may ask again at once.
+            while (session.frames.read(inbox.cursor())) {}
         } finally {
             session.sender.endReading();
         }
@@ -115,6 +114,8 @@ public final class SharedConnection implements Connection.Protocol {
             connection.afterRead(() -> session.retire("the connection was replaced"));
         } else if (!idle) {
             checkLife(now);
+        } else if (!isOpen() && session.streams.isEmpty()) { // Looked at again, now that none can be opened.
+            connection.afterRead(session::closeIfWritten);
         }
     }
 

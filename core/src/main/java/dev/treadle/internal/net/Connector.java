@@ -6,13 +6,16 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
+import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
+import java.nio.file.Files;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -28,6 +31,7 @@ import java.util.concurrent.locks.LockSupport;
  */
 public final class Connector implements Selectable {
     private static final long STAGGER_NANOS = 250_000_000;
+    private static final long BACKLOG_PAUSE_NANOS = 10_000_000;
 
     private final Loop loop;
     private final Thread thread = Thread.currentThread();
@@ -88,7 +92,7 @@ public final class Connector implements Selectable {
                 throw new ConnectException(String.join("; ", failures));
             }
             if (now >= deadline) {
-                throw new SocketTimeoutException("no answer from " + trying.values());
+                throw new SocketTimeoutException("no answer from " + (trying.isEmpty() ? untried : trying.values()));
             }
             signal.park("a connection", (untried.isEmpty() ? deadline : Math.min(deadline, nextStart)) - now);
         }
@@ -113,7 +117,19 @@ public final class Connector implements Selectable {
             }
         } catch (IOException | UnsupportedAddressTypeException e) {
             giveUp(channel, e);
+            if (isBacklogFull(address, e)) {
+                failures.removeLast();
+                untried.add(address);
+                nextStart = Clock.exact() + BACKLOG_PAUSE_NANOS;
+            }
         }
+    }
+
+    /** Where TCP would wait, a Unix socket fails with EAGAIN, which has the same type as a missing file's failure. */
+    private static boolean isBacklogFull(SocketAddress address, Exception failure) {
+        return address instanceof UnixDomainSocketAddress unix
+                && failure.getClass() == SocketException.class
+                && Files.exists(unix.getPath());
     }
 
     private boolean isConnected(SocketChannel channel) throws IOException {

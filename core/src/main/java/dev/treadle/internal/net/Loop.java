@@ -133,6 +133,10 @@ final class Loop implements Consumer<SelectionKey> {
         return System.nanoTime() - parkedAt > OVERDUE_NANOS;
     }
 
+    boolean isRunning() {
+        return running;
+    }
+
     boolean isAwake() {
         return !asleep;
     }

@@ -107,6 +107,11 @@ public final class Outbox {
         return held >= MAX_HELD_BYTES ? 0 : MAX_WRITE_BYTES - held;
     }
 
+    /** Whether the socket has taken everything. The caller holds the monitor. */
+    public boolean isEmpty() {
+        return buffer == null && connection.unsentBytes() == 0;
+    }
+
     /** Writes what the socket takes now, and leaves the rest to the loop. The caller holds the monitor. */
     public void push() throws IOException {
         drain();
@@ -219,7 +224,7 @@ public final class Outbox {
     }
 
     private boolean drain() throws IOException {
-        return (buffer == null && connection.unsentBytes() == 0) || writeOnce(held());
+        return isEmpty() || writeOnce(held());
     }
 
     /** One system call for the buffer and what follows it. Returns whether the socket took everything. */

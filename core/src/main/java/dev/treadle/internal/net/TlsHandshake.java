@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Runs a TLS handshake, in either role, on the thread of a connection's reader.  */
 public final class TlsHandshake {
     /** A loop takes a task in microseconds, unless it has stopped or has no carrier. */
-    private static final int LOOP_PATIENCE_SECONDS = 60;
+    private static final long LOOP_PATIENCE_NANOS = 60_000_000_000L;
 
     /** On carriers, which nothing preempts, a burst of handshakes would hold up every request until its end. */
     private static final Execution ARITHMETIC =
@@ -53,8 +53,11 @@ public final class TlsHandshake {
         CountDownLatch switched = new CountDownLatch(1);
         connection.startTls(new TlsRecords(connection, engine), switched::countDown);
         try {
-            if (!switched.await(LOOP_PATIENCE_SECONDS, TimeUnit.SECONDS)) {
-                throw new SocketTimeoutException("the connection's loop is not running");
+            long giveUpAt = Clock.exact() + LOOP_PATIENCE_NANOS;
+            while (!switched.await(Clock.TICK_NANOS, TimeUnit.NANOSECONDS)) {
+                if (!connection.loop().isRunning() || Clock.exact() >= giveUpAt) {
+                    throw new SocketTimeoutException("the connection's loop is not running");
+                }
             }
         } catch (InterruptedException e) {
             throw interrupted(e);
