@@ -81,6 +81,14 @@ start_server() {
   url=$(sed -n 's/^ready //p' "$work/server.log")
 }
 
+# issue NAME OPTION...: writes NAME.key and NAME.crt. The two arrays hold its options for a P-256 key, and for a
+# leaf of the authority named ca.
+issue() {
+  openssl req -x509 -nodes -days 1 -subj "/CN=$1" -keyout "$work/$1.key" -out "$work/$1.crt" "${@:2}" 2>"$work/stderr"
+}
+ec=(-newkey ec -pkeyopt ec_paramgen_curve:P-256)
+leaf=(-CA "$work/ca.crt" -CAkey "$work/ca.key" -addext basicConstraints=CA:FALSE)
+
 check_server_log() {
   check "the server logged no warning or error" "" sed -nE '/WARNING|SEVERE|Exception|Error/p' "$work/server.log"
 }

@@ -3,12 +3,6 @@ need curl curl
 need nghttp nghttp2-client
 need openssl openssl
 
-# issue NAME OPTION...: writes NAME.key and NAME.crt.
-issue() {
-  openssl req -x509 -nodes -days 1 -subj "/CN=$1" -keyout "$work/$1.key" -out "$work/$1.crt" "${@:2}" 2>"$work/stderr"
-}
-ec=(-newkey ec -pkeyopt ec_paramgen_curve:P-256)
-leaf=(-CA "$work/ca.crt" -CAkey "$work/ca.key" -addext basicConstraints=CA:FALSE)
 issue ca "${ec[@]}"
 issue localhost "${ec[@]}" "${leaf[@]}" -addext subjectAltName=DNS:localhost,IP:127.0.0.1
 issue other.test -newkey rsa:2048 "${leaf[@]}" -addext subjectAltName=DNS:other.test
