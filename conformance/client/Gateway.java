@@ -41,7 +41,7 @@ public final class Gateway {
         List<String> ports = held.stream().map(socket -> "" + socket.getLocalPort()).toList();
         Map<String, Client> peers = Map.of(
                 "http1", to("http", ports.get(0)).build(),
-                "unix", Client.builder().unixSocket(folder.resolve("nginx.sock")).build(),
+                "unix", Client.builder().unixSocket(folder.resolve("nginx.sock")).maxCallsPerHost(128).build(),
                 "h2c", to("http", ports.get(1)).version(Version.HTTP_2).build(),
                 "tls", to("https", ports.get(2)).tls(trust).version(Version.HTTP_1_1).maxCallsPerHost(16).build(),
                 "h2", to("https", ports.get(2)).tls(trust).build(),

@@ -46,8 +46,10 @@ final class FrameServer {
             return (flags & END_STREAM) != 0;
         }
 
-        int length() {
-            return payload.limit();
+        byte[] bytes() {
+            byte[] bytes = new byte[payload.limit()];
+            payload.get(0, bytes);
+            return bytes;
         }
 
         ErrorCode code() {
@@ -102,14 +104,14 @@ final class FrameServer {
     List<Frame> sync() throws IOException {
         frame(PING, 0, 0, "12345678".getBytes(ISO_8859_1));
         List<Frame> before = new ArrayList<>();
-        Frame frame;
-        while ((frame = read()).type != PING) {
+        Frame frame = read();
+        for (; frame.type != PING; frame = read()) {
             if (frame.type != SETTINGS && (frame.type != WINDOW_UPDATE || frame.stream != 0)) {
                 before.add(frame);
             }
         }
         assertThat(frame.flags).isEqualTo(ACK);
-        assertThat(frame.payload.array()).asString(ISO_8859_1).isEqualTo("12345678");
+        assertThat(frame.bytes()).asString(ISO_8859_1).isEqualTo("12345678");
         return before;
     }
 
@@ -117,7 +119,7 @@ final class FrameServer {
     byte[] content(int count) throws IOException {
         ByteArrayOutputStream all = new ByteArrayOutputStream();
         while (all.size() < count) {
-            all.write(next(DATA).payload.array());
+            all.write(next(DATA).bytes());
         }
         assertThat(all.size()).isEqualTo(count);
         return all.toByteArray();

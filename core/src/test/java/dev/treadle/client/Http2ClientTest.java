@@ -501,7 +501,7 @@ class Http2ClientTest {
                 start(() -> client.longLived().open(Request.get("/")).body().bytes());
         FrameServer server = accept();
         server.headers(server.next(HEADERS).stream(), false, ":status=200");
-        server.frame(PING, ACK, 0, server.next(PING).payload().array());
+        server.frame(PING, ACK, 0, server.next(PING).bytes());
         server.next(PING);
         assertThat(failure(Kind.TIMEOUT, call)).hasMessageContaining("pingInterval");
     }
