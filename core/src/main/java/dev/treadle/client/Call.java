@@ -1,6 +1,7 @@
 package dev.treadle.client;
 
 import dev.treadle.concurrent.Cancellation;
+import dev.treadle.concurrent.CancelledException;
 import dev.treadle.http.Body;
 import dev.treadle.http.Headers;
 import dev.treadle.http.Request;
@@ -51,12 +52,9 @@ final class Call {
     }
 
     Response run(Request request) throws IOException {
-        Response response;
         try {
-            if (!request.body().isRepeatable()) {
-                hold(request.body());
-            }
-            response = settings.timeout() == Clock.NEVER ? start(request) : startTimed(request);
+            holdBody(request);
+            return handOver(settings.timeout() == Clock.NEVER ? start(request) : startTimed(request));
         } catch (IOException | CancellationException e) {
             end();
             throw explain(e);
@@ -64,6 +62,10 @@ final class Call {
             end();
             throw e;
         }
+    }
+
+    /** Ends the call, or leaves that to the end of the reply's body. */
+    private Response handOver(Response response) throws IOException {
         if (response.body().isRepeatable()) {
             end();
             return response;
@@ -71,8 +73,20 @@ final class Call {
         if (task != null && settings.longLived()) {
             task.endTimeout();
         }
+        // In this order, since a cancellation closes the body, which can then no longer be opened.
+        Body body = OpenBody.outermost(this, response.body());
+        hold(response.body());
         hold(signal.onCancel(this::end));
-        return response.withBody(OpenBody.outermost(this, response.body()));
+        if (mode == Mode.BUFFERED) {
+            body.bytes(); // A filter has made it a stream.
+        }
+        return response.withBody(body);
+    }
+
+    private void holdBody(Request request) {
+        if (!request.body().isRepeatable()) {
+            hold(request.body());
+        }
     }
 
     private Response startTimed(Request request) throws IOException {
@@ -99,9 +113,10 @@ final class Call {
         }
         FilterScope scope = new FilterScope(Cancellation.current());
         try {
-            Response response = settings.filters()
-                    .get(index)
-                    .filter(request.withContext(scope), next -> proceed(index + 1, next, forwarded));
+            Response response = settings.filters().get(index).filter(request.withContext(scope), next -> {
+                holdBody(next);
+                return proceed(index + 1, next, forwarded);
+            });
             return scope.endWith(this, Objects.requireNonNull(response, "a filter returned null"));
         } catch (IOException | RuntimeException | Error e) {
             scope.fail(e);
@@ -151,6 +166,10 @@ final class Call {
         }
     }
 
+    synchronized boolean hasEnded() {
+        return ended;
+    }
+
     private static void release(AutoCloseable resource) {
         try {
             resource.close();
@@ -166,9 +185,7 @@ final class Call {
      */
     IOException explain(Exception failure) {
         if (task != null && task.hasExpired()) {
-            return failure(
-                    ClientException.Kind.TIMEOUT,
-                    "no whole reply after " + Clock.describe(settings.timeout()) + " (timeout)");
+            return timedOut();
         }
         signal.throwIfCancelled();
         if (!(failure instanceof IOException io)) {
@@ -181,6 +198,20 @@ final class Call {
     IOException explainWire(Origin host, IOException failure) {
         return explain(
                 failure.getClass() == InterruptedIOException.class ? failure : ClientException.of(host, failure));
+    }
+
+    /** The timeout or the cancellation that has ended the call, if one has. */
+    @Nullable
+    Exception cutOff() {
+        return task != null && task.hasExpired()
+                ? timedOut()
+                : signal.reason().map(CancelledException::new).orElse(null);
+    }
+
+    private ClientException timedOut() {
+        return failure(
+                ClientException.Kind.TIMEOUT,
+                "no whole reply after " + Clock.describe(settings.timeout()) + " (timeout)");
     }
 
     ClientException closed() {

@@ -34,10 +34,10 @@ record Cookie(Key key, String value, Instant expiry, boolean secure) {
         Map<String, String> attributes = new HashMap<>();
         for (int i = 1; i < parts.length; i++) {
             String[] attribute = parts[i].split("=", 2);
-            if (parts[i].length() <= MAX_BYTES) {
-                attributes.put(
-                        attribute[0].strip().toLowerCase(Locale.ROOT),
-                        attribute.length < 2 ? "" : attribute[1].strip());
+            String name = attribute[0].strip().toLowerCase(Locale.ROOT);
+            String value = attribute.length < 2 ? "" : attribute[1].strip();
+            if (parts[i].length() <= MAX_BYTES && isUsable(name, value)) {
+                attributes.put(name, value);
             }
         }
         String domain =
@@ -46,10 +46,20 @@ record Cookie(Key key, String value, Instant expiry, boolean secure) {
         Key key = new Key(
                 pair[0].strip(),
                 domain.isEmpty() ? origin.host() : domain,
-                !domain.contains("."),
+                !domain.matches(".+\\..+"),
                 path.startsWith("/") ? path : requestPath.substring(0, Math.max(1, requestPath.lastIndexOf('/'))));
         Cookie cookie = new Cookie(key, pair[1].strip(), expiry(attributes, now), attributes.containsKey("secure"));
         return cookie.isFor(origin) && cookie.keepsPrefix() ? cookie : null;
+    }
+
+    /** An attribute that is not is ignored, so that an earlier one of its name holds. */
+    private static boolean isUsable(String attribute, String value) {
+        return switch (attribute) {
+            case "max-age" -> value.matches("-?\\d+");
+            case "expires" -> date(value) != null;
+            case "domain" -> !value.isEmpty();
+            default -> true;
+        };
     }
 
     /** What a name's prefix promises the server. */
@@ -61,8 +71,8 @@ record Cookie(Key key, String value, Instant expiry, boolean secure) {
     }
 
     private static Instant expiry(Map<String, String> attributes, Instant now) {
-        String age = attributes.getOrDefault("max-age", "");
-        if (age.matches("-?\\d+")) {
+        String age = attributes.get("max-age");
+        if (age != null) {
             return age.startsWith("-")
                     ? Instant.MIN
                     : age.length() > 9 ? now.plus(MAX_AGE) : now.plusSeconds(Long.parseLong(age));

@@ -34,6 +34,7 @@ final class Forwarding {
         HeaderBlock.Builder fields = without(headers, RESTATED);
         if (headers.lists("TE", "trailers")) {
             fields.add("TE", "trailers"); // Trailers are passed on, and gRPC servers insist on hearing so.
+            fields.add("Connection", "TE"); // RFC 9110 §10.1.4
         }
         List<String> callers = new ArrayList<>(headers.all("X-Forwarded-For"));
         callers.add(

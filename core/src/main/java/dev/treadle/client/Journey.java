@@ -1,7 +1,9 @@
 package dev.treadle.client;
 
 import dev.treadle.concurrent.Cancellation;
+import dev.treadle.concurrent.Cancellation.Reason;
 import dev.treadle.concurrent.Limit;
+import dev.treadle.concurrent.Registration;
 import dev.treadle.http.Body;
 import dev.treadle.http.Headers;
 import dev.treadle.http.Request;
@@ -19,6 +21,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.SocketException;
+import java.util.concurrent.CancellationException;
 
 /** Takes a request from the last filter to its reply: through its host's limit, dead connections and redirects. */
 final class Journey {
@@ -58,6 +61,14 @@ final class Journey {
     }
 
     Response run() throws IOException {
+        try {
+            return travel();
+        } catch (CancellationException e) {
+            throw call.explain(e); // So that filters, too, see the call's own timeout as one.
+        }
+    }
+
+    private Response travel() throws IOException {
         while (true) {
             call.calling(leg.origin());
             ReplyContent content = send();
@@ -89,18 +100,34 @@ final class Journey {
 
     private ReplyContent send() throws IOException {
         Host host = leg.place.host();
-        signal.throwIfCancelled();
-        Limit.Permit permit;
-        try {
-            permit = (call.settings.longLived() ? host.streams : host.calls).acquire();
-        } catch (InterruptedException e) {
-            throw Call.interrupted(e);
-        }
+        Terms.checkWanted(signal, host.waitingFor);
+        Limit limit = call.settings.longLived() ? host.streams : host.calls;
+        Limit.Permit free = limit.tryAcquire().orElse(null);
+        Limit.Permit permit = free == null ? queueFor(limit) : free;
         try {
             return attempt(host, permit);
         } catch (Throwable e) {
             permit.fail();
             permit.close();
+            throw e;
+        }
+    }
+
+    /** A reply that nobody reads keeps its permit, so the client's close has to end this wait itself. */
+    private Limit.Permit queueFor(Limit limit) throws IOException {
+        try (CallTask waiting = new CallTask();
+                Registration _ = call.transport.onClose(() -> waiting.cancel(Reason.SHUTDOWN))) {
+            return waiting.call(() -> {
+                try {
+                    return limit.acquire();
+                } catch (InterruptedException e) {
+                    throw Call.interrupted(e);
+                }
+            });
+        } catch (CancellationException e) {
+            if (call.transport.isClosed()) {
+                throw call.closed().unprocessed(redirects == 0);
+            }
             throw e;
         }
     }
@@ -154,6 +181,7 @@ final class Journey {
         return new Outgoing(
                 leg.method,
                 origin.secure(),
+                origin.authority(),
                 named < 0 ? origin.authority() : fields.value(named),
                 leg.place.target(),
                 fields,
@@ -167,7 +195,7 @@ final class Journey {
         }
         if (content.length() == 0) {
             content.awaitEnd();
-            return Response.of(status, headers, Body.received(new byte[0], content.endTrailers()));
+            return Response.of(status, headers, noContent(headers, content.endTrailers()));
         }
         boolean decodes = gzip && Gunzip.applies(headers);
         ReplyStream stream = decodes ? new Gunzip(call, content) : content;
@@ -182,6 +210,16 @@ final class Journey {
         }
         return Response.of(
                 status, decodes ? headers.without("Content-Encoding").without("Content-Length") : headers, body);
+    }
+
+    private Body noContent(Headers headers, Headers trailers) throws IOException {
+        if (!leg.method.equals("HEAD") || headers.contains("Content-Length")) {
+            return Body.received(new byte[0], trailers);
+        }
+        // A server that passes this reply on must not say that GET's has 0 bytes.
+        Body unmeasured = Body.of(InputStream.nullInputStream());
+        unmeasured.bytes();
+        return unmeasured;
     }
 
     /** A {@link Response} is a final reply, so filters see a 101 as the 200 that HTTP/2 would send. */

@@ -105,7 +105,13 @@ final class OpenBody extends ReplyStream {
         try {
             int taken = in.read(into, offset, count);
             long total = received.addAndGet(Math.max(0, taken));
-            if (taken < 0 || (total == length() && in.read() < 0)) {
+            if (taken < 0 && (over.get() || call.hasEnded())) {
+                throw call.explain(call.closed()); // A filter's stream may report its closing as its end.
+            }
+            if (taken < 0 || total == length()) {
+                if (length() >= 0 && (total != length() || in.read() >= 0)) {
+                    throw new IOException("a filter's body does not have the " + length() + " bytes that it declared");
+                }
                 trailers = body.trailers().block();
                 end(null);
             }
@@ -120,7 +126,7 @@ final class OpenBody extends ReplyStream {
 
     @Override
     void release() {
-        end(null);
+        end(over.get() ? null : call.cutOff());
     }
 
     private void end(@Nullable Throwable failure) {

@@ -71,11 +71,28 @@ final class Redirects {
         String uri = resolve(
                 leg, PercentEncoding.escapeInvisible(bytes, 0, bytes.length).replaceFirst("#.*", ""));
         try {
-            return UriPath.authorityStart(uri) == 0 ? null : call.transport.locate(uri);
+            return UriPath.authorityStart(uri) == 0 ? null : call.transport.locate(belowRoot(uri));
         } catch (IllegalArgumentException e) {
             throw call.failure(
                     ClientException.Kind.MALFORMED, "a redirect's Location is not usable: " + e.getMessage());
         }
+    }
+
+    /** RFC 3986 §5.2.4 ignores a {@code ..} at the root, where a request's own target is refused. */
+    private static String belowRoot(String uri) {
+        if (!uri.contains("/..")) {
+            return uri;
+        }
+        int start = UriPath.authorityEnd(uri);
+        int end = uri.contains("?") ? uri.indexOf('?') : uri.length();
+        StringBuilder kept = new StringBuilder(uri.substring(0, start));
+        int depth = 0;
+        for (String segment : UriPath.of(uri).substring(1).split("/", -1)) {
+            boolean up = segment.equals("..");
+            kept.append('/').append(up && depth == 0 ? "." : segment);
+            depth = up ? Math.max(0, depth - 1) : segment.equals(".") ? depth : depth + 1;
+        }
+        return kept + uri.substring(end);
     }
 
     /** RFC 3986 §5.2.2. {@code URI} would refuse characters that servers leave unescaped, and gets {@code ?q} wrong. */

@@ -1,6 +1,8 @@
 package dev.treadle.client;
 
+import dev.treadle.concurrent.Cancellation;
 import dev.treadle.concurrent.Limit;
+import dev.treadle.concurrent.Registration;
 import dev.treadle.internal.base.Log;
 import dev.treadle.internal.base.UriPath;
 import dev.treadle.internal.net.ByteBudget;
@@ -27,6 +29,7 @@ final class Transport {
     private final Dialer dialer;
     private final HostLimits limits;
     private final Map<Origin, Host> hosts = new ConcurrentHashMap<>();
+    private final Cancellation closing = new Cancellation();
     private volatile int purgeAt = FIRST_PURGE;
 
     /** The bounds on bodies that are read into memory: each one, and all that are still arriving. */
@@ -99,7 +102,12 @@ final class Transport {
         return dialer.isClosed();
     }
 
+    Registration onClose(Runnable hook) {
+        return closing.onCancel(hook);
+    }
+
     void close() {
         dialer.close();
+        closing.cancel(Cancellation.Reason.SHUTDOWN);
     }
 }

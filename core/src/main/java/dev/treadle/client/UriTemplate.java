@@ -36,16 +36,15 @@ public final class UriTemplate {
     private UriTemplate(String text) {
         this.text = text;
         int at = 0;
+        String certain = ""; // What any expansion has so far: parameters can come to nothing.
         Matcher matcher = EXPRESSION.matcher(text);
         for (; matcher.find(); at = matcher.end()) {
             boolean parameter = !matcher.group(1).isEmpty();
-            if (!parameter
-                    && (matcher.start() <= UriPath.authorityEnd(text) - 1
-                            || matcher.start() == 0
-                            || matcher.group(2).contains(","))) {
+            String literal = literal(at, matcher.start());
+            certain += literal;
+            if (!parameter && (!isPastHost(certain) || matcher.group(2).contains(","))) {
                 throw invalid("has " + matcher.group() + ", but a value must be one name, in the path or the query");
             }
-            String literal = literal(at, matcher.start());
             for (String name : matcher.group(2).split(",", -1)) {
                 parts.add(new Part(literal, name, parameter));
                 literal = "";
@@ -66,6 +65,11 @@ public final class UriTemplate {
      */
     public static UriTemplate of(String template) {
         return new UriTemplate(template);
+    }
+
+    private static boolean isPastHost(String start) {
+        int end = UriPath.authorityEnd(start);
+        return end > 0 ? end < start.length() : start.contains("/") || start.contains("?");
     }
 
     private String literal(int from, int to) {

@@ -145,6 +145,7 @@ public abstract class Attempt {
             return -1;
         }
         try {
+            terms.signal().throwIfCancelled(); // A server that keeps ahead of the reader never makes it wait.
             Intake content = content();
             long timeout = terms.longLived() ? Clock.NEVER : terms.readTimeout();
             int taken;
@@ -226,9 +227,9 @@ public abstract class Attempt {
 
     /** A failure of the upload is the cause of whatever the reader then sees. */
     private IOException fail(IOException seen) {
-        Upload sending = upload;
-        IOException fault = sending == null ? null : sending.fault();
         abort();
+        Upload sending = upload;
+        IOException fault = sending == null ? null : sending.finalFault();
         return fault == null ? seen : fault;
     }
 

@@ -166,7 +166,8 @@ final class Upload extends BulkOutputStream {
             attempt.sendContent(bytes, offset, count, end, signal);
             sent = end != null;
         } catch (SocketTimeoutException e) {
-            fail(e);
+            fault = e; // The reader may have seen the close that this caused, and stopped the upload, already.
+            attempt.abort();
             throw e;
         } catch (IOException e) {
             refused = true; // The reader finds the reply, or the reason.
@@ -204,6 +205,11 @@ final class Upload extends BulkOutputStream {
     /** What failed, other than the server's going away. */
     @Nullable
     IOException fault() {
+        return fault;
+    }
+
+    /** {@link #fault} once the attempt is aborted. It waits for a write, which may have failed and not said so yet. */
+    synchronized @Nullable IOException finalFault() {
         return fault;
     }
 

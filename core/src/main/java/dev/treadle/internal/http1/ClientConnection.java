@@ -48,6 +48,7 @@ public final class ClientConnection implements Connection.Protocol {
     // Owned with the reader's role.
     private long idleTimeout;
     private boolean used;
+    private boolean answered;
 
     private volatile long idleDeadline = Clock.NEVER;
     private volatile @Nullable Cancellation tunnelSignal;
@@ -86,7 +87,8 @@ public final class ClientConnection implements Connection.Protocol {
 
     /** Takes the hints of the first reply. */
     void note(HeaderBlock reply) {
-        String hint = used ? null : reply.first("Keep-Alive");
+        String hint = answered ? null : reply.first("Keep-Alive");
+        answered = true;
         Matcher timeout = hint == null ? null : KEEP_ALIVE_TIMEOUT.matcher(hint);
         if (timeout != null && timeout.find()) {
             long nanos = TimeUnit.SECONDS.toNanos(Long.parseLong(timeout.group(1)));

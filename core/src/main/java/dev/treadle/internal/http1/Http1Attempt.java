@@ -37,14 +37,13 @@ public final class Http1Attempt extends Attempt {
     private final Inbox inbox;
     private final Outbox outbox;
     private final boolean reused;
+    private final ResponseParser parser;
 
     private String method = "";
     private boolean chunked;
     private boolean keepAlive;
     private boolean upgrading;
     private boolean heard;
-    private int interimReplies;
-    private ResponseParser parser;
     private Intake content;
     private volatile @Nullable OpenTunnel tunnel;
 
@@ -81,25 +80,8 @@ public final class Http1Attempt extends Attempt {
         chunked = length < 0;
         keepAlive = !fields.lists(KnownHeader.CONNECTION, "close");
         upgrading = fields.has(KnownHeader.UPGRADE);
-        String target = request.target();
-        ByteBuilder out = outbox.buffer(HEAD_BYTES + target.length() + fields.array().length + spareBytes);
-        if (owner.proxyFields != null) {
-            target = "http://" + request.authority() + (target.equals("*") ? "" : target); // RFC 9112 §3.2.2, §3.2.4
-        }
-        MessageEncoder.request(out, method, target, request.authority(), fields);
-        if (owner.proxyFields != null) {
-            MessageEncoder.fields(out, owner.proxyFields);
-        }
-        MessageEncoder.connectionOptions(out, fields);
-        if (!keepAlive) {
-            MessageEncoder.connection(out, false);
-        }
-        if (chunked) {
-            MessageEncoder.chunked(out);
-        } else if (request.declares(length)) {
-            MessageEncoder.contentLength(out, length);
-        }
-        out.appendCrlf();
+        int expected = HEAD_BYTES + request.target().length() + fields.array().length + spareBytes;
+        RequestEncoder.head(outbox.buffer(expected), request, length, owner.proxyFields);
     }
 
     @Override
@@ -133,21 +115,15 @@ public final class Http1Attempt extends Attempt {
         ByteCursor in = inbox.cursor();
         while (true) {
             heard |= in.remaining() > 0;
-            ResponseParser.Head head = in.remaining() == 0 ? null : parser.parse(in);
-            if (head == null && !inbox.poll()) {
+            ResponseParser.Head head = parser.parseFinal(in, MAX_INTERIM_REPLIES);
+            if (head != null) {
+                return accept(head);
+            }
+            if (!inbox.poll()) {
                 if (inbox.isExhausted()) {
                     throw lost(heard ? "in the middle of the reply's head" : "before any reply");
                 }
                 return null;
-            }
-            if (head != null && (head.code() >= 200 || head.code() == 101)) {
-                return accept(head);
-            }
-            if (head != null) {
-                if (++interimReplies > MAX_INTERIM_REPLIES) {
-                    throw new BadMessageException("over " + MAX_INTERIM_REPLIES + " interim replies");
-                }
-                parser = new ResponseParser(owner.settings.head());
             }
         }
     }

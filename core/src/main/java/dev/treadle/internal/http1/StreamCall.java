@@ -10,6 +10,7 @@ import dev.treadle.internal.base.ByteBuilder;
 import dev.treadle.internal.base.ByteCursor;
 import dev.treadle.internal.base.HeaderBlock;
 import dev.treadle.internal.base.Threads;
+import dev.treadle.internal.call.Outgoing;
 import dev.treadle.internal.codec.http1.BadMessageException;
 import dev.treadle.internal.codec.http1.BodyDecoder;
 import dev.treadle.internal.codec.http1.HeadLimits;
@@ -76,18 +77,10 @@ public final class StreamCall {
             long length = body.length().orElse(-1);
             ByteBuilder pending = new ByteBuilder(256);
             Headers headers = request.headers();
-            MessageEncoder.request(
-                    pending,
-                    request.method(),
-                    request.target(),
-                    headers.first("Host").orElse("localhost"),
-                    headers.block());
-            if (length < 0) {
-                MessageEncoder.chunked(pending);
-            } else if (length > 0) {
-                MessageEncoder.contentLength(pending, length);
-            }
-            pending.appendCrlf();
+            String host = headers.first("Host").orElse("localhost");
+            Outgoing outgoing =
+                    new Outgoing(request.method(), false, host, host, request.target(), headers.block(), body);
+            RequestEncoder.head(pending, outgoing, length, null);
             flush(pending);
             body.writeTo(new BulkOutputStream() {
                 @Override
@@ -133,12 +126,13 @@ public final class StreamCall {
 
     private Response read(String method) throws IOException, BadMessageException {
         ResponseParser.Head head;
-        do {
-            ResponseParser parser = new ResponseParser(LIMITS);
-            while ((head = parser.parse(received)) == null) {
-                receive("head");
-            }
-        } while (head.code() < 200);
+        ResponseParser parser = new ResponseParser(LIMITS);
+        while ((head = parser.parseFinal(received, Integer.MAX_VALUE)) == null) {
+            receive("head");
+        }
+        if (head.code() == 101) {
+            throw new IOException("the server switched protocols; use the connection's streams for that");
+        }
         ByteArrayOutputStream content = new ByteArrayOutputStream();
         HeaderBlock trailers = readBody(head.bodyLength(method), content);
         Body body = Body.received(content.toByteArray(), Headers.wrap(trailers));

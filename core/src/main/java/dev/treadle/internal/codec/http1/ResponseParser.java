@@ -16,6 +16,7 @@ public final class ResponseParser {
     private int seen;
     private int code;
     private boolean http10;
+    private int interimReplies;
     private @Nullable FieldParser fields;
 
     /** The head of a reply. */
@@ -39,6 +40,23 @@ public final class ResponseParser {
 
     public ResponseParser(HeadLimits limits) {
         this.limits = limits;
+    }
+
+    /** {@link #parse}, past the 1xx replies that come before a final one or a 101. */
+    public @Nullable Head parseFinal(ByteCursor in, int maxInterimReplies) throws BadMessageException {
+        while (in.remaining() > 0) {
+            Head head = parse(in);
+            if (head == null || head.code >= 200 || head.code == 101) {
+                return head;
+            }
+            if (++interimReplies > maxInterimReplies) {
+                throw new BadMessageException("over " + maxInterimReplies + " interim replies");
+            }
+            seen = 0;
+            code = 0;
+            fields = null;
+        }
+        return null;
     }
 
     /** Returns the head and consumes it, or returns null to be called again when the cursor has more. */
