@@ -21,6 +21,7 @@
     <module>core</module>
     <module>grpc</module>
     <module>testing</module>
+    <module>examples/client</module>
     <module>examples/demo</module>
     <module>examples/protocols</module>
   </modules>
