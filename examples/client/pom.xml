@@ -29,6 +29,13 @@
       <version>2.4.0</version>
     </dependency>
     <dependency>
+      <!-- Resilience4j brings SLF4J, which would warn that it has no back end. -->
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-jdk14</artifactId>
+      <version>1.7.30</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
       <scope>test</scope>
