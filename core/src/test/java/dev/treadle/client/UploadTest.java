@@ -91,6 +91,38 @@ class UploadTest {
     }
 
     @Test
+    void aResetThatTheUploadMeetsFirstStillCutsOffAReplyThatHasNoLength() throws Exception {
+        Client client = rig.client(rig.script(line -> {
+                    line.nextRequest();
+                    line.send("HTTP/1.1 200 OK||part");
+                    line.in.skipNBytes(1 << 20);
+                    line.reset();
+                })
+                .uri);
+
+        for (int i = 0; i < 50; i++) {
+            failure(Kind.DISCONNECTED, () -> client.send(UPLOAD));
+        }
+    }
+
+    @Test
+    void aReplyThatHasNoLengthIsWholeAfterAWholeUpload() throws Exception {
+        Client client = rig.client(rig.script(line -> {
+                    line.nextRequest();
+                    line.in.skipNBytes(100_000);
+                    line.send("HTTP/1.0 200 OK||whole");
+                })
+                .uri);
+
+        for (int i = 0; i < 50; i++) {
+            assertThat(client.send(Request.post("/", Body.of(new byte[100_000])))
+                            .body()
+                            .text())
+                    .isEqualTo("whole");
+        }
+    }
+
+    @Test
     void aBodyThatFailsAfterAnEarlyYesFailsTheCall() throws Exception {
         CountDownLatch answered = new CountDownLatch(1);
         Client client = rig.client(rig.always(CannedServer.OK).uri);

@@ -13,6 +13,7 @@ import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,6 +69,11 @@ public abstract class Attempt {
 
     /** Whether the server will read no more of the request. */
     protected abstract boolean isRefusingUpload();
+
+    /** Whether only the end of the connection shows where the content ends. */
+    protected boolean endsWithClose() {
+        return false;
+    }
 
     /** Lets go of the connection, once. Unless both messages were {@code whole}, that ends every wait. */
     protected abstract void release(boolean whole);
@@ -179,22 +185,40 @@ public abstract class Attempt {
 
     private void end() throws IOException {
         Upload sending = upload;
-        // A server that has said yes early may still be reading, and the rest must not be lost.
-        if (sending != null
-                && !terms.longLived()
-                && Objects.requireNonNull(head).status().isSuccess()) {
-            sending.wakeWhenOver();
-            for (long deadline = 0; !sending.isOver() && !isRefusingUpload(); ) {
-                deadline = checkWait(deadline, terms.readTimeout());
-                terms.signal().park(Outbox.WAITING_FOR, UPLOAD_POLL_NANOS);
+        if (Objects.requireNonNull(head).status().isSuccess()) {
+            // A server that has said yes early may still be reading, and the rest must not be lost.
+            if (sending != null && !terms.longLived()) {
+                await(sending, () -> sending.isOver() || isRefusingUpload());
             }
-            IOException fault = sending.fault();
-            if (fault != null) {
-                throw fault;
+            if (endsWithClose()) {
+                checkNoReset(sending);
             }
         }
         trailers = Objects.requireNonNullElse(content().trailers(), HeaderBlock.EMPTY);
         finish(sending == null ? writeFailure == null : sending.isSent());
+    }
+
+    private void await(Upload sending, BooleanSupplier done) throws IOException {
+        sending.wakeWhenOver();
+        for (long deadline = 0; !done.getAsBoolean(); ) {
+            deadline = checkWait(deadline, terms.readTimeout());
+            terms.signal().park(Outbox.WAITING_FOR, UPLOAD_POLL_NANOS);
+        }
+        IOException fault = sending.fault();
+        if (fault != null) {
+            throw fault;
+        }
+    }
+
+    /** The kernel reports a reset once. If a write was told, the read saw what looks like an orderly end. */
+    private void checkNoReset(@Nullable Upload sending) throws IOException {
+        if (sending != null) {
+            await(sending, () -> !sending.isWriting());
+        }
+        if (sending == null ? writeFailure != null : sending.wasRefused()) {
+            throw new EOFException(
+                    "the connection failed during the request, and the reply has no length, so it may be cut short");
+        }
     }
 
     /** Ends an attempt whose content is not wanted. If all of that has arrived, the connection is kept. */

@@ -198,6 +198,15 @@ final class Upload extends BulkOutputStream {
         return sent;
     }
 
+    boolean isWriting() {
+        return writing;
+    }
+
+    /** Whether a write has failed because the server went away. */
+    boolean wasRefused() {
+        return refused;
+    }
+
     boolean isOver() {
         return sent || over;
     }

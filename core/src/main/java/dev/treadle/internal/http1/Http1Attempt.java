@@ -177,6 +177,11 @@ public final class Http1Attempt extends Attempt {
     }
 
     @Override
+    protected boolean endsWithClose() {
+        return content instanceof UnframedBody;
+    }
+
+    @Override
     public boolean wasStale() {
         return reused && !heard;
     }
