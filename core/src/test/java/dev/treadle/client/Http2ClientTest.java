@@ -46,6 +46,7 @@ import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -344,6 +345,36 @@ class Http2ClientTest {
         assertThat(failure(Kind.TIMEOUT, post(size))).hasMessageContaining("writeTimeout");
         server.next(HEADERS);
         assertThat(server.next(RST_STREAM).code()).isEqualTo(ErrorCode.CANCEL);
+    }
+
+    /** Starts a POST that only its socket holds back. */
+    private Future<Response> postWithoutEnd(FrameServer server) throws IOException {
+        server.settings(INITIAL_WINDOW_SIZE, 1 << 30);
+        server.grant(0, 1 << 30);
+        Future<Response> call = client.sendAsync(Request.post("/", Body.streaming(out -> {
+            for (int i = 0; i < 1 << 16; i++) {
+                out.write(new byte[1 << 14]);
+            }
+        })));
+        server.next(HEADERS);
+        return call;
+    }
+
+    @Test
+    void aSocketThatTakesNothingTimesOut() throws Exception {
+        use(builder -> builder.writeTimeout(Duration.ofMillis(100)));
+        assertThat(failure(Kind.TIMEOUT, postWithoutEnd(warm()))).hasMessageContaining("writeTimeout");
+    }
+
+    /** The writer and the reader race to find it out. */
+    @RepeatedTest(20)
+    void aConnectionThatBreaksUnderAnUploadFailsItsCallAtOnce() throws Exception {
+        FrameServer server = warm();
+        Future<Response> call = postWithoutEnd(server);
+        server.next(DATA);
+        server.socket.setSoLinger(true, 0);
+        server.socket.close();
+        assertThat(failure(Kind.DISCONNECTED, call).resetCode()).isEmpty();
     }
 
     private Response openWithFullWindow(FrameServer server) throws Exception {

@@ -226,6 +226,7 @@ final class ClientSession extends Session<ClientStream> {
             retire(String.valueOf(cause.getMessage()));
         }
         abandonStreams();
+        streams.values().forEach(ClientStream::aborted); // Also those that their own writers had reset.
     }
 
     boolean isRetired() {

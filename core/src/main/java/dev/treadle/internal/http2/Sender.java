@@ -114,8 +114,22 @@ final class Sender {
                 }
             }
         } catch (Throwable e) {
-            reset(stream, ErrorCode.CANCEL);
+            giveUp(stream, e);
             throw e;
+        }
+    }
+
+    /**
+     * A client's stream outlives a broken socket until the reader has come to its end, with the reply or the cause. A
+     * reset here would hide both from a caller who is waiting for them.
+     */
+    private void giveUp(Stream stream, Throwable cause) {
+        if (connection.isOutbound() && cause instanceof IOException && !(cause instanceof InterruptedIOException)) {
+            synchronized (outbox) {
+                leaveLine(stream);
+            }
+        } else {
+            reset(stream, ErrorCode.CANCEL);
         }
     }
 

@@ -238,7 +238,9 @@ public abstract sealed class Connection implements Selectable permits SocketConn
                 deliver(scratch);
             }
         } catch (IOException e) {
-            failure = closing ? null : e;
+            if (!closing) {
+                failure = e;
+            }
             close();
         } catch (Throwable e) {
             close(); // Bytes may have been lost, and what follows them must not be read as a message.
@@ -304,6 +306,14 @@ public abstract sealed class Connection implements Selectable permits SocketConn
     public final void abort() {
         resetOnClose(true);
         close();
+    }
+
+    /** {@link #abort()}, with what its reader then finds as the {@link #failure}. */
+    final void abort(IOException cause) {
+        if (!closing && isOutbound()) {
+            failure = cause;
+        }
+        abort();
     }
 
     /** Closes at once, from any thread, and ends every wait on this connection. Unflushed output is dropped. */

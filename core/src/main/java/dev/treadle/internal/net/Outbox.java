@@ -276,7 +276,9 @@ public final class Outbox {
         } else if (now >= stallDeadline) {
             String message = "the peer read nothing for " + Clock.describe(timeout) + " (writeTimeout)";
             connection.logClose("write", message);
-            throw fail(new SocketTimeoutException(message));
+            SocketTimeoutException stalled = new SocketTimeoutException(message);
+            connection.abort(stalled);
+            throw fail(stalled);
         }
         connection.watch(SelectionKey.OP_WRITE);
         return false;
