@@ -140,10 +140,13 @@ public class Lifecycle extends Task implements RequestContext {
         return !complete;
     }
 
-    /** Logs the missed deadline once. It comes after the reply, which a slow log must not delay. */
+    /**
+     * Logs the missed deadline once, unless the client chose it: that is only its way to leave. It comes after the reply,
+     * which a slow log must not delay.
+     */
     protected final void logOverdue() {
         synchronized (this) {
-            if (overdueLogged) {
+            if (overdueLogged || deadlineNanos() == options.latestDeadline) {
                 return;
             }
             overdueLogged = true;

@@ -59,7 +59,7 @@ public final class RouteOptions {
         return new RouteOptions(Settings.positive("deadline", time), null, 0);
     }
 
-    /** A deadline that can only shorten any other, such as one that a client has asked for. */
+    /** A deadline that a client has asked for. It can only shorten any other, and missing it is not logged. */
     public static RouteOptions deadlineAtMost(Duration time) {
         return new RouteOptions(UNSET, Settings.positive("deadline", time), null, null, 0);
     }

@@ -106,10 +106,8 @@ public final class RequestBody extends IncomingBody {
             return intake.take(into, offset, count);
         } catch (BadMessageException e) {
             throw fail(Status.of(e.status()), e.detail());
-        } catch (EOFException e) {
-            if (exchange.isLongLived()) {
-                throw e; // That is how a client leaves a stream.
-            }
+        } catch (EOFException _) {
+            exchange.bodyCutShort();
             throw fail(Status.BAD_REQUEST, "request body ends early, after " + received + " bytes");
         }
     }

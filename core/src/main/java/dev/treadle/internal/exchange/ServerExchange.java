@@ -365,6 +365,14 @@ public abstract class ServerExchange extends Lifecycle {
         }
     }
 
+    /** Throws where that is how a client leaves, and no fault. A read can find out before {@link #clientLeft} has. */
+    final void bodyCutShort() {
+        if ((longLived || (abandonable && version() == Version.HTTP_2)) && announceCancel()) {
+            cancel(Reason.DISCONNECT);
+            cancellation().throwIfCancelled();
+        }
+    }
+
     /** A stop has begun. A long-lived reply would never end by itself, and must not use up the grace period. */
     public final void serverStopping() {
         if (longLived && announceCancel()) {

@@ -212,7 +212,10 @@ final class ServerSession extends Session<ServerStream> {
 
     @Override
     void reportStreamError(int id, ErrorCode code, String detail) {
-        service.threads().startAside(() -> Refusals.logReset(connection.remoteAddress(), code + ": " + detail));
+        // When a call is cancelled, Netty sends what it has queued after its own reset.
+        if (code != ErrorCode.STREAM_CLOSED) {
+            service.threads().startAside(() -> Refusals.logReset(connection.remoteAddress(), code + ": " + detail));
+        }
     }
 
     /**
