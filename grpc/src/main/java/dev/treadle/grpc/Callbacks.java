@@ -18,9 +18,6 @@ import org.jspecify.annotations.Nullable;
  * state, and is never held across a callback.
  */
 final class Callbacks {
-    /** A producer that sends for as long as its call is ready lets the other callbacks run after this much. */
-    private static final int BYTES_PER_TURN = 256 * 1024;
-
     /** However much was asked for, the reader runs no further ahead of the listener. */
     private static final int MAX_BACKLOG = 4;
 
@@ -39,9 +36,8 @@ final class Callbacks {
     private long demand;
     private int waiters;
 
-    // Only the thread that runs a callback finds itself here, and owns the count.
+    // Only the thread that runs a callback finds itself here.
     private @Nullable Thread runner;
-    private long bytesThisTurn;
 
     Callbacks(Executor executor, Context context, Consumer<Throwable> onFailure) {
         this.executor = executor;
@@ -51,7 +47,11 @@ final class Callbacks {
 
     /** Starts a virtual thread that works for what this one does. */
     static void startThread(Runnable work) {
-        THREADS.newThread(TaskContext.capture().wrap(work)).start();
+        startThread(TaskContext.capture(), work);
+    }
+
+    static void startThread(TaskContext context, Runnable work) {
+        THREADS.newThread(context.wrap(work)).start();
     }
 
     /** For a thread that could otherwise spin on the carrier which its call's reader needs. */
@@ -108,33 +108,12 @@ final class Callbacks {
         Runnable callback = queue.poll();
         draining = callback != null;
         runner = draining ? Thread.currentThread() : null;
-        bytesThisTurn = 0;
         changed();
         return callback;
     }
 
     boolean isRunningHere() {
         return Thread.currentThread().equals(runner);
-    }
-
-    void sent(int bytes) {
-        if (isRunningHere()) {
-            bytesThisTurn += bytes;
-        }
-    }
-
-    /** Returns true if the callback on this thread has sent enough for one turn. Then {@code resume} runs after it. */
-    boolean passTurn(Runnable resume) {
-        if (!isRunningHere() || bytesThisTurn < BYTES_PER_TURN) {
-            return false;
-        }
-        bytesThisTurn = 0;
-        // On another thread, since this one may be the reader, which has to get back to reading.
-        startThread(() -> {
-            awaitIdle();
-            resume.run();
-        });
-        return true;
     }
 
     synchronized void request(int messages) {

@@ -58,13 +58,13 @@ final class ChannelCall<I, O> extends ClientCall<I, O> {
         this.options = options;
         this.callbacks = new Callbacks(
                 Objects.requireNonNullElse(options.getExecutor(), Runnable::run), context, this::listenerFailed);
-        this.outbound =
-                new Outbound(!method.getType().clientSendsOneMessage(), () -> Callbacks.startThread(this::ready));
+        this.outbound = new Outbound(!method.getType().clientSendsOneMessage(), this::ready, this::abandon);
         this.compressor = options.getCompressor() == null ? null : Fields.compressor(options.getCompressor());
     }
 
     @Override
     public void start(Listener<O> responseListener, Metadata headers) {
+        Objects.requireNonNull(responseListener);
         if (listener != null || cancelCalled) {
             throw new IllegalStateException(cancelCalled ? "the call was cancelled" : "the call was started already");
         }
@@ -78,7 +78,7 @@ final class ChannelCall<I, O> extends ClientCall<I, O> {
             abandon(Status.INTERNAL.withDescription("there is no compressor named " + encoding));
         }
         limits.enforce(this::abandon);
-        listener = Objects.requireNonNull(responseListener);
+        listener = responseListener;
         if (outbound.isStreamed() || abandoned.get() != null) {
             launch();
         }
@@ -143,7 +143,11 @@ final class ChannelCall<I, O> extends ClientCall<I, O> {
             Metadata metadata = Fields.metadata(head);
             int maxBytes = Objects.requireNonNullElse(options.getMaxInboundMessageSize(), Grpc.MAX_MESSAGE_BYTES);
             MessageReader messages = new MessageReader(
-                    response.body().stream(), Fields.decompressor(head, Status.INTERNAL), maxBytes, _ -> true);
+                    response.body().stream(),
+                    Fields.decompressor(head, Status.INTERNAL),
+                    maxBytes,
+                    "maxInboundMessageSize",
+                    _ -> true);
             deliver(() -> listener().onHeaders(metadata));
             for (InputStream message; (message = messages.next()) != null; ) {
                 O parsed = method.parseResponse(message);
@@ -226,9 +230,7 @@ final class ChannelCall<I, O> extends ClientCall<I, O> {
         if (most != null && size > most) {
             abandon(Status.RESOURCE_EXHAUSTED.withDescription(
                     "a message exceeds " + most + " bytes (maxOutboundMessageSize): it has " + size));
-        } else if (outbound.send(framed)) {
-            callbacks.sent(framed.length);
-        } else {
+        } else if (!outbound.send(framed)) {
             Callbacks.giveWay();
         }
     }
@@ -248,10 +250,9 @@ final class ChannelCall<I, O> extends ClientCall<I, O> {
         }
     }
 
-    /** A send waits by itself, so an open call is ready, except to let its other callbacks have a turn. */
     @Override
     public boolean isReady() {
-        return outbound.isOpen() && !callbacks.passTurn(this::ready);
+        return outbound.isReady();
     }
 
     @Override

@@ -33,6 +33,7 @@ final class Fields {
 
     /** The transport writes these, and metadata that is passed on from another call may have them. */
     private static final Set<String> RESERVED = Set.of(
+            "accept-encoding",
             "connection",
             "content-length",
             "content-type",

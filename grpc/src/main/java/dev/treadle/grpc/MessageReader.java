@@ -24,6 +24,7 @@ final class MessageReader {
     private final InputStream in;
     private final @Nullable Decompressor decompressor;
     private final int maxBytes;
+    private final String setting;
     private final LongPredicate hold;
     private final byte[] prefix = new byte[PREFIX_BYTES];
     private boolean holding;
@@ -40,10 +41,12 @@ final class MessageReader {
     }
 
     /** {@code hold} is told how much memory the current message takes, and returns false if there is no room. */
-    MessageReader(InputStream in, @Nullable Decompressor decompressor, int maxBytes, LongPredicate hold) {
+    MessageReader(
+            InputStream in, @Nullable Decompressor decompressor, int maxBytes, String setting, LongPredicate hold) {
         this.in = in;
         this.decompressor = decompressor;
         this.maxBytes = maxBytes;
+        this.setting = setting;
         this.hold = hold;
     }
 
@@ -120,7 +123,7 @@ final class MessageReader {
 
     private StatusException tooLarge(String size) {
         return Status.RESOURCE_EXHAUSTED
-                .withDescription("a message exceeds " + maxBytes + " bytes (maxMessageBytes): it has " + size)
+                .withDescription("a message exceeds " + maxBytes + " bytes (" + setting + "): it has " + size)
                 .asException();
     }
 }

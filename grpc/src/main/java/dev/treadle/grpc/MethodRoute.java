@@ -1,5 +1,6 @@
 package dev.treadle.grpc;
 
+import dev.treadle.http.Exchange;
 import dev.treadle.http.Handler;
 import dev.treadle.http.Headers;
 import dev.treadle.http.Request;
@@ -68,6 +69,16 @@ record MethodRoute<I, O>(ServerMethodDefinition<I, O> method, Context root, int 
                 .run(
                         method.getServerCallHandler(),
                         metadata,
-                        new MessageReader(request.body().stream(), decompressor, maxMessageBytes, exchange::hold)));
+                        new MessageReader(
+                                request.body().stream(),
+                                decompressor,
+                                maxMessageBytes,
+                                "maxMessageBytes",
+                                bytes -> hold(exchange, bytes))));
+    }
+
+    /** A call's only message is counted to the end, since the service starts work on it after the last read. */
+    private boolean hold(Exchange exchange, long bytes) {
+        return (bytes == 0 && method.getMethodDescriptor().getType().clientSendsOneMessage()) || exchange.hold(bytes);
     }
 }

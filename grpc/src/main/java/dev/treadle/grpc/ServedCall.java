@@ -20,9 +20,9 @@ import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.Status;
 import io.grpc.StatusException;
-import io.grpc.StatusRuntimeException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
@@ -38,6 +38,9 @@ final class ServedCall<I, O> extends ServerCall<I, O> {
     private final Context.CancellableContext context;
     private final Callbacks callbacks;
     private final CallReply reply;
+
+    /** Null if there is only one reply. */
+    private final @Nullable Outlet outlet;
 
     /** Used only in callbacks. It stays deaf if the service fails to start. */
     private Listener<I> listener = new Listener<>() {};
@@ -69,6 +72,7 @@ final class ServedCall<I, O> extends ServerCall<I, O> {
                 .orElseGet(root::withCancellation);
         this.callbacks = new Callbacks(Runnable::run, context, this::serviceFailed);
         this.reply = new CallReply(exchange);
+        this.outlet = streamsReplies() ? new Outlet(reply::write, this::broke, () -> deliver(this::ready)) : null;
     }
 
     void run(ServerCallHandler<I, O> handler, Metadata metadata, MessageReader messages) throws Exception {
@@ -162,19 +166,29 @@ final class ServedCall<I, O> extends ServerCall<I, O> {
             fail(Status.INTERNAL.withDescription("the service gave more than one reply"));
         }
         sentMessage = true;
+        boolean sent = !isCancelled() && send(message);
+        if (!sent && streamsReplies()) {
+            stopProducer();
+        }
+    }
+
+    private boolean send(O message) {
+        byte[] framed;
         try {
-            if (!isCancelled()) {
-                byte[] framed =
-                        MessageWriter.frame(method.streamResponse(message), compressesMessages ? compressor : null);
-                reply.write(framed, streamsReplies());
-                callbacks.sent(framed.length);
-                return;
-            }
+            framed = MessageWriter.frame(method.streamResponse(message), compressesMessages ? compressor : null);
+        } catch (RuntimeException e) {
+            serviceFailed(e);
+            return false;
+        }
+        if (outlet != null) {
+            return outlet.send(framed, false);
+        }
+        try {
+            reply.write(framed, false);
+            return true;
         } catch (IOException | CancellationException e) {
             broke(e);
-        }
-        if (streamsReplies()) {
-            stopProducer();
+            return false;
         }
     }
 
@@ -220,6 +234,14 @@ final class ServedCall<I, O> extends ServerCall<I, O> {
     }
 
     private void finish(Status status, Headers trailers) {
+        if (outlet == null) {
+            end(status, trailers);
+        } else {
+            outlet.close(() -> end(status, trailers));
+        }
+    }
+
+    private void end(Status status, Headers trailers) {
         try {
             reply.end(status, trailers);
         } catch (IOException | CancellationException e) {
@@ -248,13 +270,21 @@ final class ServedCall<I, O> extends ServerCall<I, O> {
         }
     }
 
-    /** Ends a call that can have no status of its own. The server answers for it, if anyone is there. */
+    /**
+     * Ends a call that is cancelled, or whose stream has failed. Except at a stop it has no status of its own, and the
+     * server answers for it, if anyone is there.
+     */
     private void broke(Exception cause) {
-        if (settle(false)) {
+        Reason reason = cancellation.reason().orElse(null);
+        if (reason == Reason.SHUTDOWN) {
+            fail(Status.UNAVAILABLE.withDescription("the server is stopping"));
+        } else if (settle(false)) {
             breakage = cause;
-            boolean late = cancellation.reason().orElse(null) == Reason.DEADLINE;
+            if (outlet != null) {
+                outlet.drop();
+            }
             context.cancel(
-                    late
+                    reason == Reason.DEADLINE
                             ? new TimeoutException("the call's deadline has passed")
                             : Status.CANCELLED.withCause(cause).asRuntimeException());
             wakeReader();
@@ -262,21 +292,20 @@ final class ServedCall<I, O> extends ServerCall<I, O> {
     }
 
     private void signalled() {
-        Reason reason = cancellation.reason().orElseThrow();
-        if (reason == Reason.SHUTDOWN) {
-            fail(Status.UNAVAILABLE.withDescription("the server is stopping"));
-        } else {
-            broke(new CancelledException(reason));
-        }
+        broke(new CancelledException(cancellation.reason().orElseThrow()));
     }
 
     private void serviceFailed(Throwable failure) {
-        if (!(failure instanceof StatusRuntimeException && isCancelled())) {
-            Response answer = exchange.errorReply(failure);
-            if (!isCancelled()) {
+        // An onward call can see the deadline pass just before the server does.
+        boolean over = isCancelled()
+                || cancellation.timeLeft().filter(Duration::isZero).isPresent();
+        if (over && Status.fromThrowable(failure).getCode() != Status.Code.UNKNOWN) {
+            return;
+        }
+        try (Response answer = exchange.errorReply(failure)) {
+            if (!over) {
                 fail(Statuses.of(answer));
             }
-            answer.close();
         }
     }
 
@@ -285,10 +314,9 @@ final class ServedCall<I, O> extends ServerCall<I, O> {
         return cancelled || (!closed && cancellation.isCancelled());
     }
 
-    /** A send waits by itself, so this is false only at the end, and to let the call's other callbacks have a turn. */
     @Override
     public boolean isReady() {
-        return !closed && !isCancelled() && !(receiving && callbacks.passTurn(() -> deliver(this::ready)));
+        return !closed && !isCancelled() && (outlet == null || outlet.isReady());
     }
 
     @Override
