@@ -21,7 +21,7 @@ public final class OurChannel {
             new ChannelCases(() -> {
                         // Connections belong to the client, so a fresh channel needs a fresh one.
                         clients.add(Client.builder().baseUri(uri).tls(trust).build());
-                        return new TracedChannel(Grpc.channel(clients.getLast()));
+                        return Grpc.channel(clients.getLast());
                     })
                     .run(trial.name());
         } finally {

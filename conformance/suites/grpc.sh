@@ -69,3 +69,7 @@ check_cases "our server" client "$client" "${server_cases[@]}"
 source conformance/grpc/grpcurl.sh
 check_grpcurl cleartext "${our_ports[0]}" -plaintext
 check_grpcurl TLS "${our_ports[1]}" -cacert "$certs/ca.pem"
+
+# Some cases let a deadline pass, which the server reports.
+check "the server logged no other warning or error" "" \
+  sed -nE '/^WARNING: .* \(deadline\)$| [a-z.]+ErrorReplies warn$/d; /WARNING|SEVERE|Exception|Error/p' "$work/server.log"

@@ -16,6 +16,7 @@ record CallSettings(
         long timeout,
         long readTimeout,
         @Nullable Version version,
+        int maxRedirects,
         boolean longLived) {
     static Version checkVersion(Version version) {
         if (Objects.requireNonNull(version) == Version.HTTP_1_0) {
@@ -25,22 +26,26 @@ record CallSettings(
     }
 
     CallSettings withFilters(List<Filter> others) {
-        return new CallSettings(List.copyOf(others), timeout, readTimeout, version, longLived);
+        return new CallSettings(List.copyOf(others), timeout, readTimeout, version, maxRedirects, longLived);
     }
 
     CallSettings withTimeout(long nanos) {
-        return new CallSettings(filters, nanos, readTimeout, version, longLived);
+        return new CallSettings(filters, nanos, readTimeout, version, maxRedirects, longLived);
     }
 
     CallSettings withReadTimeout(long nanos) {
-        return new CallSettings(filters, timeout, nanos, version, longLived);
+        return new CallSettings(filters, timeout, nanos, version, maxRedirects, longLived);
     }
 
     CallSettings withVersion(Version only) {
-        return new CallSettings(filters, timeout, readTimeout, checkVersion(only), longLived);
+        return new CallSettings(filters, timeout, readTimeout, checkVersion(only), maxRedirects, longLived);
+    }
+
+    CallSettings withMaxRedirects(int count) {
+        return new CallSettings(filters, timeout, readTimeout, version, count, longLived);
     }
 
     CallSettings asLongLived() {
-        return new CallSettings(filters, timeout, readTimeout, version, true);
+        return new CallSettings(filters, timeout, readTimeout, version, maxRedirects, true);
     }
 }

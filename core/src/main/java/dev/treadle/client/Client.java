@@ -10,6 +10,7 @@ import dev.treadle.http.Request;
 import dev.treadle.http.Response;
 import dev.treadle.http.Tunnel;
 import dev.treadle.http.Version;
+import dev.treadle.internal.base.Settings;
 import dev.treadle.internal.base.Threads;
 import dev.treadle.websocket.ClientHandshake;
 import dev.treadle.websocket.WebSocket;
@@ -144,6 +145,11 @@ public final class Client implements Handler, AutoCloseable {
     /** This client with another {@link ClientBuilder#version}. */
     public Client withVersion(Version version) {
         return new Client(transport, settings.withVersion(version));
+    }
+
+    /** This client with another {@link ClientBuilder#maxRedirects}. */
+    public Client withMaxRedirects(int count) {
+        return new Client(transport, settings.withMaxRedirects(Settings.atLeast("maxRedirects", count, 0)));
     }
 
     /** This client with one more filter, outside those that it has. */

@@ -289,8 +289,9 @@ public final class ClientBuilder {
                 baseUri == null && unixSocket != null ? URI.create("http://localhost") : baseUri,
                 new Dialer(pool, lookup, tls, unixSocket, proxy, proxyHeaders.block()),
                 new HostLimits(maxCallsPerHost, minAdaptiveCalls, maxQueuedCalls, queueTimeout, maxStreamsPerHost),
-                new Conventions(headers, gzip, maxRedirects, cookies),
+                new Conventions(headers, gzip, cookies),
                 new Transport.Buffering(maxBodyBytes, new ByteBudget(maxBufferedBytes - maxBufferedBytes / 4)));
-        return new Client(transport, new CallSettings(List.copyOf(filters), timeout, readTimeout, version, false));
+        return new Client(
+                transport, new CallSettings(List.copyOf(filters), timeout, readTimeout, version, maxRedirects, false));
     }
 }

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The headers that a client adds to a request, and what it does with replies, unless it is only forwarding. */
 final class Conventions {
-    final int maxRedirects;
+
     final @Nullable CookieJar cookies;
 
     private final Headers defaults;
@@ -16,10 +16,10 @@ final class Conventions {
     /** For the usual request, which has no header of its own. */
     private final Headers defaultsWithGzip;
 
-    Conventions(Headers defaults, boolean gzip, int maxRedirects, @Nullable CookieJar cookies) {
+    Conventions(Headers defaults, boolean gzip, @Nullable CookieJar cookies) {
         this.defaults = defaults;
         this.gzip = gzip && !choosesCoding(defaults);
-        this.maxRedirects = maxRedirects;
+
         this.cookies = cookies;
         this.defaultsWithGzip = defaults.withAdded("Accept-Encoding", "gzip");
     }

@@ -65,6 +65,13 @@ final class Dialer {
     /** The default is made on first use, since reading the JDK's trust takes a tenth of a second. */
     private volatile @Nullable Tls tls;
 
+    /** What a connection is for. A proxy passes on plain HTTP/1.1 itself, and the rest in a tunnel: RFC 6455 §4.1. */
+    enum Purpose {
+        HTTP_1_1,
+        HTTP_2,
+        UPGRADE
+    }
+
     /**
      * A connection whose reader's role goes to whoever takes it.
      *
@@ -92,7 +99,7 @@ final class Dialer {
      * Tries each of the host's proxies in turn, each with a share of the time. One that answers has the last word, so
      * that its refusal is not got around. The signal gives the dial up.
      */
-    Dialled dial(Origin origin, boolean offerHttp2, Cancellation signal) throws IOException {
+    Dialled dial(Origin origin, Purpose purpose, Cancellation signal) throws IOException {
         long deadline = Clock.plus(Clock.exact(), settings.connectTimeout());
         URI uri = URI.create(origin.toString());
         try (Registration _ = closing.onCancel(() -> signal.cancel(Reason.SHUTDOWN))) {
@@ -116,7 +123,7 @@ final class Dialer {
                     }
                     continue;
                 }
-                return prepare(connection, origin, proxy, offerHttp2, deadline, signal);
+                return prepare(connection, origin, proxy, purpose, deadline, signal);
             }
         }
     }
@@ -138,7 +145,7 @@ final class Dialer {
     }
 
     private Dialled prepare(
-            Connection connection, Origin origin, Proxy proxy, boolean offerHttp2, long deadline, Cancellation signal)
+            Connection connection, Origin origin, Proxy proxy, Purpose purpose, long deadline, Cancellation signal)
             throws IOException {
         connection.attach(DIALLING);
         connection.inbox().claim();
@@ -147,8 +154,9 @@ final class Dialer {
             Dialled dialled;
             try (Registration _ = signal.onCancel(connection::close)) {
                 connection.start();
+                boolean offerHttp2 = purpose == Purpose.HTTP_2;
                 boolean proxied = proxy.type() == Proxy.Type.HTTP;
-                boolean tunnelled = proxied && (origin.secure() || offerHttp2);
+                boolean tunnelled = proxied && (origin.secure() || purpose != Purpose.HTTP_1_1);
                 if (tunnelled) {
                     ProxyTunnel.open(
                             connection, origin.host() + ":" + origin.port(), proxyFields, settings.head(), deadline);

@@ -95,7 +95,12 @@ final class Host {
                 return connection.attempt(terms);
             }
         }
-        return dialOwn(terms).attempt(terms);
+        return dialOwn(terms, Dialer.Purpose.HTTP_1_1).attempt(terms);
+    }
+
+    /** Opens a connection for a call that will switch protocols. An idle one may lead only as far as a proxy. */
+    Attempt upgrade(Terms terms) throws IOException {
+        return dialOwn(terms, Dialer.Purpose.UPGRADE).attempt(terms);
     }
 
     private @Nullable ClientConnection takeIdle() {
@@ -111,7 +116,7 @@ final class Host {
             return CompletableFuture.completedFuture(Optional.of(http2));
         }
         if (probing == null || probing.isDone()) {
-            probing = dial(true, new Cancellation(), dialled -> {
+            probing = dial(Dialer.Purpose.HTTP_2, new Cancellation(), dialled -> {
                 if (dialled.http2()) {
                     SharedConnection started = share(dialled.connection());
                     shared = started;
@@ -125,9 +130,9 @@ final class Host {
         return probing;
     }
 
-    private ClientConnection dialOwn(Terms terms) throws IOException {
+    private ClientConnection dialOwn(Terms terms, Dialer.Purpose purpose) throws IOException {
         Cancellation signal = new Cancellation();
-        CompletableFuture<ClientConnection> dial = dial(false, signal, this::pool);
+        CompletableFuture<ClientConnection> dial = dial(purpose, signal, this::pool);
         try {
             return await(dial, terms);
         } catch (Throwable e) {
@@ -138,11 +143,12 @@ final class Host {
     }
 
     /** On a thread of its own, so that no step of it can keep a caller who has been cancelled. */
-    private <T> CompletableFuture<T> dial(boolean offerHttp2, Cancellation signal, Function<Dialer.Dialled, T> adopt) {
+    private <T> CompletableFuture<T> dial(
+            Dialer.Purpose purpose, Cancellation signal, Function<Dialer.Dialled, T> adopt) {
         CompletableFuture<T> result = new CompletableFuture<>();
         Threads.startAwaited("treadle-dial", () -> {
             try {
-                result.complete(adopt.apply(dialer.dial(origin, offerHttp2, signal)));
+                result.complete(adopt.apply(dialer.dial(origin, purpose, signal)));
             } catch (Throwable e) {
                 result.completeExceptionally(e);
             }

@@ -77,16 +77,17 @@ final class Journey {
                 if (!forwarded && conventions.cookies != null) {
                     conventions.cookies.accept(leg.origin(), leg.place.path(), headers);
                 }
-                Leg next = forwarded || conventions.maxRedirects == 0
+                Leg next = forwarded || call.settings.maxRedirects() == 0
                         ? null
                         : Redirects.follow(call, leg, content.head.status(), headers);
                 if (next == null) {
                     return reply(content, forwarded ? Forwarding.endToEnd(headers) : headers);
                 }
-                if (redirects++ == conventions.maxRedirects) {
+                if (redirects++ == call.settings.maxRedirects()) {
                     throw call.failure(
                                     ClientException.Kind.UNEXPECTED,
-                                    "still redirected after " + conventions.maxRedirects + " redirects (maxRedirects)")
+                                    "still redirected after " + call.settings.maxRedirects()
+                                            + " redirects (maxRedirects)")
                             .about(Response.of(content.head.status(), headers, Body.empty()));
                 }
                 content.close();
@@ -146,7 +147,9 @@ final class Journey {
                 if (call.transport.isClosed()) {
                     throw call.closed();
                 }
-                attempt = host.attempt(terms, call.settings.version(), stale, !resendable);
+                attempt = call.mode == Call.Mode.UPGRADE
+                        ? host.upgrade(terms)
+                        : host.attempt(terms, call.settings.version(), stale, !resendable);
                 return new ReplyContent(call, host.origin, attempt, attempt.exchange(request), permit);
             } catch (IOException e) {
                 boolean again;

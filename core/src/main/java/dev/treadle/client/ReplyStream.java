@@ -9,6 +9,8 @@ import java.time.Duration;
 
 /** The body of a reply as a stream, and the bounds on reading it into memory. */
 abstract class ReplyStream extends IncomingBody {
+    private static final int TRUSTED_BYTES = 2 << 20;
+
     final Call call;
 
     /** What it holds of the budget, until it is closed. Guarded by this. */
@@ -60,6 +62,17 @@ abstract class ReplyStream extends IncomingBody {
                     Duration.ofSeconds(1));
         }
         charged = size;
+    }
+
+    /** The caller has chosen the server, and the budget still counts it. */
+    @Override
+    protected final int trustedBytes() {
+        return TRUSTED_BYTES;
+    }
+
+    @Override
+    public final boolean mayLag() {
+        return length() < 0;
     }
 
     @Override

@@ -56,7 +56,9 @@ record LimitFilter(Limit limit) implements Filter {
         @Override
         public void accept(Completion end) {
             Status status = end.status().orElse(Status.OK);
-            if (status.isServerError() || status == Status.TOO_MANY_REQUESTS) {
+            if (status.isServerError()
+                    || status == Status.TOO_MANY_REQUESTS
+                    || end.failure().orElse(null) instanceof ErrorReplies.Upstream) {
                 permit.fail();
             }
             permit.close();

@@ -29,6 +29,9 @@ final class SourceBody extends StreamedBody {
     void produce(OutputStream out) throws IOException {
         byte[] buffer = new byte[declared < 0 ? COPY_BYTES : Math.clamp(declared, 1, COPY_BYTES)];
         long total = 0;
+        if (in instanceof IncomingBody incoming && incoming.mayLag() && in.available() == 0) {
+            out.flush();
+        }
         for (int count; (count = in.read(buffer)) >= 0; ) {
             out.write(buffer, 0, count);
             total += count;

@@ -196,6 +196,15 @@ class ForwardingTest {
     }
 
     @Test
+    void theHeadOfAQuietStreamIsPassedOnAtOnce() throws Exception {
+        CannedServer upstream = rig.always("HTTP/1.1 200 OK|Transfer-Encoding: chunked|X-Stream: open||");
+
+        try (Response reply = through(rig.client(upstream.uri)).open(GET)) {
+            assertThat(reply.header("X-Stream")).contains("open");
+        }
+    }
+
+    @Test
     void anUploadThatIsCutOffIsCutOffUpstream() throws Exception {
         CountDownLatch begun = new CountDownLatch(1);
         CompletableFuture<Throwable> seen = new CompletableFuture<>();

@@ -18,6 +18,7 @@ import dev.treadle.server.Server;
 import dev.treadle.server.ServerBuilder;
 import dev.treadle.tls.TestAuthority;
 import dev.treadle.tls.Tls;
+import dev.treadle.websocket.WebSocket;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
@@ -126,6 +127,16 @@ class ProxyClientTest {
         assertThat(heads)
                 .containsExactly(
                         List.of("CONNECT shop.test:" + port + " HTTP/1.1", "Host: shop.test:" + port, CREDENTIALS));
+    }
+
+    @Test
+    void aWebSocketInCleartextTakesATunnel() throws Exception {
+        Server server = rig.serve(request -> WebSocket.accept(request, socket -> socket.send("hi")));
+        try (WebSocket socket =
+                rig.client(via("http://shop.test", tunnellingTo(server))).webSocket("/")) {
+            assertThat(socket.receive().text()).isEqualTo("hi");
+        }
+        assertThat(heads).containsExactly(List.of("CONNECT shop.test:80 HTTP/1.1", "Host: shop.test:80", CREDENTIALS));
     }
 
     @Test

@@ -4,6 +4,7 @@ import dev.treadle.http.Exchange;
 import dev.treadle.http.Headers;
 import io.grpc.Status;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,14 +30,24 @@ final class CallReply {
     }
 
     synchronized void write(byte[] framed, boolean flush) throws IOException {
+        stream().write(framed);
+        if (flush) {
+            flushed = true;
+            stream().flush();
+        }
+    }
+
+    /** See {@link MessageWriter#lengthIfLarge}. */
+    synchronized void writeLarge(InputStream message, int length) throws IOException {
+        flushed = true;
+        MessageWriter.drain(message, length, stream());
+    }
+
+    private OutputStream stream() throws IOException {
         if (out == null || ended) {
             throw new IOException("the call has ended");
         }
-        out.write(framed);
-        if (flush) {
-            flushed = true;
-            out.flush();
-        }
+        return out;
     }
 
     synchronized void end(Status status, Headers metadata) throws IOException {

@@ -28,7 +28,7 @@ final class ClientChannel extends ManagedChannel {
     ClientChannel(Client client) {
         base = client.baseUri()
                 .orElseThrow(() -> new IllegalArgumentException("a channel needs a client with a baseUri"));
-        unary = client.withVersion(Version.HTTP_2);
+        unary = client.withVersion(Version.HTTP_2).withMaxRedirects(0);
         unaryWithDeadline = unary.withReadTimeout(Duration.ZERO);
         // A stream's head can wait for its first message, so not even that is timed.
         streaming = unaryWithDeadline.longLived().withTimeout(Duration.ZERO);
@@ -36,7 +36,8 @@ final class ClientChannel extends ManagedChannel {
 
     @Override
     public <I, O> ClientCall<I, O> newCall(MethodDescriptor<I, O> method, CallOptions options) {
-        return new ChannelCall<>(this, method, options);
+        ClientCall<I, O> call = new ChannelCall<>(this, method, options);
+        return options.getStreamTracerFactories().isEmpty() ? call : new TracedCall<>(call, options);
     }
 
     Client clientFor(MethodDescriptor<?, ?> method, boolean hasDeadline) {

@@ -57,7 +57,7 @@ final class Fields {
     static boolean isGrpc(Headers headers) {
         String type = headers.first("content-type").orElse("");
         int end = CONTENT_TYPE.length();
-        return type.regionMatches(true, 0, CONTENT_TYPE, 0, end)
+        return (type.startsWith(CONTENT_TYPE) || type.regionMatches(true, 0, CONTENT_TYPE, 0, end))
                 && (type.length() == end || "+; ".indexOf(type.charAt(end)) >= 0);
     }
 

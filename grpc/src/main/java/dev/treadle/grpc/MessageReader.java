@@ -92,16 +92,25 @@ final class MessageReader {
         }
     }
 
-    /** Reads up to {@code most} bytes, with {@code beside} held already. Growing fourfold copies a third of them. */
+    /** Reads up to {@code most} bytes, with {@code beside} held already.  */
     private Content read(InputStream source, int most, int beside) throws IOException {
-        int first = most <= FREE_BYTES ? most : Math.clamp(4L * source.available(), FREE_BYTES, most);
+        int first = most <= FREE_BYTES ? most : step(Math.max(source.available(), FREE_BYTES / 2), most);
         byte[] bytes = resize(new byte[0], first, beside);
         int size = source.readNBytes(bytes, 0, bytes.length);
         while (size == bytes.length && size < most) {
-            bytes = resize(bytes, (int) Math.min(most, 4L * size), beside);
+            bytes = resize(bytes, step(size, most), beside);
             size += source.readNBytes(bytes, size, bytes.length - size);
         }
         return new Content(bytes, size);
+    }
+
+    /** Steps of four that end exactly at the length copy a third of a message in all. */
+    private static int step(int size, int length) {
+        int next = length;
+        while (next / 4 > size + size / 2) {
+            next /= 4;
+        }
+        return next;
     }
 
     private byte[] resize(byte[] bytes, int size, int beside) {

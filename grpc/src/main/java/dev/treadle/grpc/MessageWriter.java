@@ -1,6 +1,7 @@
 package dev.treadle.grpc;
 
 import io.grpc.Compressor;
+import io.grpc.Drainable;
 import io.grpc.KnownLength;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
@@ -15,7 +16,32 @@ import org.jspecify.annotations.Nullable;
 final class MessageWriter {
     private static final int PREFIX_BYTES = MessageReader.PREFIX_BYTES;
 
+    private static final int LARGE_BYTES = 128 * 1024;
+
     private MessageWriter() {}
+
+    /** The length of a message that is better written out in place than copied into a frame, or -1. */
+    static int lengthIfLarge(InputStream message) {
+        try {
+            int length = message instanceof KnownLength && message instanceof Drainable ? message.available() : -1;
+            return length >= LARGE_BYTES ? length : -1;
+        } catch (IOException e) {
+            throw new UncheckedIOException("a message cannot be encoded", e);
+        }
+    }
+
+    /** Writes such a message, and closes it. */
+    static void drain(InputStream message, int length, OutputStream out) throws IOException {
+        try (message) {
+            out.write(ByteBuffer.allocate(PREFIX_BYTES)
+                    .put((byte) 0)
+                    .putInt(length)
+                    .array());
+            if (((Drainable) message).drainTo(out) != length) {
+                throw new IllegalStateException("a message does not have its known length");
+            }
+        }
+    }
 
     /** Takes what a marshaller has made, and closes it. A failure is the marshaller's, and not the connection's. */
     static byte[] frame(InputStream message, @Nullable Compressor compressor) {

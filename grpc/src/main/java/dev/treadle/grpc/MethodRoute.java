@@ -23,16 +23,23 @@ record MethodRoute<I, O>(ServerMethodDefinition<I, O> method, Context root, int 
 
     @Override
     public RouteOptions options(Request request) {
-        return isCall(request) ? withTimeout(request) : RouteOptions.NONE;
+        return isCall(request) ? optionsFor(timeout(request)) : RouteOptions.NONE;
     }
 
     private static boolean isCall(Request request) {
         return request.version() == Version.HTTP_2 && Fields.isGrpc(request.headers());
     }
 
-    private static RouteOptions withTimeout(Request request) {
-        long nanos = request.header(Timeouts.HEADER).map(Timeouts::parse).orElse(-1L);
-        return nanos < 0 ? OPTIONS : OPTIONS.and(RouteOptions.deadlineAtMost(Duration.ofNanos(Math.max(1, nanos))));
+    /** In nanoseconds, and negative if it is malformed. */
+    private static long timeout(Request request) {
+        String text = request.header(Timeouts.HEADER).orElse(null);
+        return text == null ? Long.MAX_VALUE : Timeouts.parse(text);
+    }
+
+    private static RouteOptions optionsFor(long nanos) {
+        return nanos < 0 || nanos == Long.MAX_VALUE
+                ? OPTIONS
+                : OPTIONS.and(RouteOptions.deadlineAtMost(Duration.ofNanos(Math.max(1, nanos))));
     }
 
     @Override
@@ -44,19 +51,21 @@ record MethodRoute<I, O>(ServerMethodDefinition<I, O> method, Context root, int 
                             dev.treadle.http.Status.UNSUPPORTED_MEDIA_TYPE,
                             "this route takes only " + Fields.CONTENT_TYPE);
         }
+        long timeout = timeout(request);
+        if (timeout < 0) {
+            return Statuses.reply(
+                    Status.INTERNAL.withDescription(Timeouts.HEADER + " is not up to 8 digits and a unit"),
+                    Headers.EMPTY);
+        }
         // The server has applied these already, unless a lambda in front of the router hid them.
-        return withTimeout(request).around(this::accept).handle(request);
+        return optionsFor(timeout).around(this::accept).handle(request);
     }
 
     private Response accept(Request request) {
         Metadata metadata;
         Decompressor decompressor;
         try {
-            if (request.header(Timeouts.HEADER).map(Timeouts::parse).orElse(0L) < 0) {
-                throw Status.INTERNAL
-                        .withDescription(Timeouts.HEADER + " is not up to 8 digits and a unit")
-                        .asException();
-            }
+
             decompressor = Fields.decompressor(request.headers(), Status.UNIMPLEMENTED);
             metadata = Fields.metadata(request.headers());
         } catch (StatusException e) {

@@ -173,23 +173,25 @@ final class ServedCall<I, O> extends ServerCall<I, O> {
     }
 
     private boolean send(O message) {
-        byte[] framed;
+        Compressor codec = compressesMessages ? compressor : null;
         try {
-            framed = MessageWriter.frame(method.streamResponse(message), compressesMessages ? compressor : null);
-        } catch (RuntimeException e) {
-            serviceFailed(e);
-            return false;
-        }
-        if (outlet != null) {
-            return outlet.send(framed, false);
-        }
-        try {
-            reply.write(framed, false);
+            InputStream encoded = method.streamResponse(message);
+            if (outlet != null) {
+                return outlet.send(MessageWriter.frame(encoded, codec), false);
+            }
+            int large = codec == null ? MessageWriter.lengthIfLarge(encoded) : -1;
+            if (large < 0) {
+                reply.write(MessageWriter.frame(encoded, codec), false);
+            } else {
+                reply.writeLarge(encoded, large);
+            }
             return true;
         } catch (IOException | CancellationException e) {
             broke(e);
-            return false;
+        } catch (RuntimeException e) {
+            serviceFailed(e);
         }
+        return false;
     }
 
     /**

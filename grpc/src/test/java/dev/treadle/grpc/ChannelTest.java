@@ -179,6 +179,15 @@ class ChannelTest {
         open(channel, BIDI).send("a").expect(code);
     }
 
+    @Test
+    void aRedirectIsNotFollowed() throws Exception {
+        Channel channel = rig.channel(rig.start(request -> request.path().equals("/moved")
+                        ? Response.problem(dev.treadle.http.Status.FORBIDDEN)
+                        : Response.redirect(dev.treadle.http.Status.TEMPORARY_REDIRECT, "/moved"))
+                .port());
+        assertThat(unary(channel, "a").expect(Code.UNKNOWN)).contains("307");
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             00000000030a0161 |    | UNKNOWN  | the reply ended with no grpc-status

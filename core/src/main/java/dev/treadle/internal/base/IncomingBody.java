@@ -23,6 +23,16 @@ public abstract class IncomingBody extends BulkInputStream {
     /** Called before the array for the whole body is made, or grows, to this size. It can wait, or refuse. */
     protected abstract void makeRoom(int size) throws IOException;
 
+    /** How much of a declared length is allocated before it has arrived. */
+    protected int trustedBytes() {
+        return 0;
+    }
+
+    /** Whether the content may be long in coming, so that one who passes it on should send the head ahead. */
+    public boolean mayLag() {
+        return false;
+    }
+
     /** Reads the whole body. Memory follows what has arrived, since a declared length costs the peer nothing. */
     public final byte[] readWithinLimit() throws IOException {
         long declared = length();
@@ -30,12 +40,12 @@ public abstract class IncomingBody extends BulkInputStream {
             throw tooLarge(declared);
         }
         int most = declared < 0 ? maxBytes() : (int) declared;
-        byte[] bytes = resize(new byte[0], Math.min(most, Math.max(available(), FIRST_BYTES)));
+        int first = Math.max(available(), declared < 0 ? FIRST_BYTES : Math.max(FIRST_BYTES, trustedBytes()));
+        byte[] bytes = resize(new byte[0], Math.min(most, first));
         int size = 0;
         while (size < most) {
             if (size == bytes.length) {
-                // Growing fourfold copies a third of the body in all, where doubling would copy all of it.
-                bytes = resize(bytes, (int) Math.min(most, size * (declared < 0 ? 2L : 4L)));
+                bytes = resize(bytes, declared < 0 ? (int) Math.min(most, size * 2L) : step(size, most));
             }
             int count = readSome(bytes, size, bytes.length - size);
             if (count < 0) {
@@ -47,6 +57,15 @@ public abstract class IncomingBody extends BulkInputStream {
             throw tooLarge(size + 1L);
         }
         return bytes;
+    }
+
+    /** Steps of four that end exactly at the length copy a third of the body in all, where doubling would copy all of it. */
+    private static int step(int size, int length) {
+        int next = length;
+        while (next / 4 > size + size / 2) {
+            next /= 4;
+        }
+        return next;
     }
 
     private byte[] resize(byte[] bytes, int size) throws IOException {

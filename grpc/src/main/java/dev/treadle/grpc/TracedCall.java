@@ -1,4 +1,4 @@
-package io.grpc.testing.integration;
+package dev.treadle.grpc;
 
 import io.grpc.Attributes;
 import io.grpc.CallOptions;
