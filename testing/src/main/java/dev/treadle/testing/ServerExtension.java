@@ -1,10 +1,12 @@
 package dev.treadle.testing;
 
+import dev.treadle.client.Client;
 import dev.treadle.http.Handler;
 import dev.treadle.server.Server;
 import dev.treadle.server.ServerBuilder;
 import java.io.IOException;
 import java.lang.reflect.Executable;
+import java.net.ProxySelector;
 import java.net.URI;
 import java.time.Duration;
 import java.util.HashSet;
@@ -25,7 +27,7 @@ import org.junit.platform.commons.support.AnnotationSupport;
 
 /**
  * Runs a server on a free loopback port. In a static field it runs one for the class and its {@code @Nested} classes;
- * in an instance field, one for each test instance. It also resolves {@link Server} and {@link URI} parameters.
+ * in an instance field, one for each test instance. It also resolves {@link Server}, {@link Client} and {@link URI} parameters.
  *
  * {@snippet :
  * @RegisterExtension
@@ -42,6 +44,7 @@ public final class ServerExtension
     // Guarded by this. There is no single owner: subclasses that run in parallel share a static field.
     private final Set<String> users = new HashSet<>();
     private volatile @Nullable Server running;
+    private @Nullable Client client;
 
     private ServerExtension(Handler handler, Consumer<ServerBuilder> customizer) {
         this.handler = Objects.requireNonNull(handler);
@@ -72,6 +75,18 @@ public final class ServerExtension
                     + " be static to be used from @BeforeAll, @AfterAll, a constructor or a field initialiser");
         }
         return server;
+    }
+
+    /** A client with the server as its base URI, which is closed with it. It follows no redirect and uses no proxy. */
+    public synchronized Client client() {
+        if (client == null) {
+            client = Client.builder()
+                    .baseUri(uri())
+                    .maxRedirects(0)
+                    .proxy(ProxySelector.of(null))
+                    .build();
+        }
+        return client;
     }
 
     public int port() {
@@ -130,6 +145,10 @@ public final class ServerExtension
         Server server = running;
         if (server != null && users.isEmpty()) {
             running = null;
+            if (client != null) {
+                client.close();
+                client = null;
+            }
             server.close();
         }
     }
@@ -137,7 +156,9 @@ public final class ServerExtension
     @Override
     public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {
         Class<?> type = parameter.getParameter().getType();
-        return type == Server.class || (type == URI.class && !bringsArguments(parameter.getDeclaringExecutable()));
+        return type == Server.class
+                || type == Client.class
+                || (type == URI.class && !bringsArguments(parameter.getDeclaringExecutable()));
     }
 
     // A parameterized test may have URIs among its arguments, and JUnit fails a parameter that two resolvers claim.
@@ -148,6 +169,7 @@ public final class ServerExtension
 
     @Override
     public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
-        return parameter.getParameter().getType() == Server.class ? server() : uri();
+        Class<?> type = parameter.getParameter().getType();
+        return type == Server.class ? server() : type == Client.class ? client() : uri();
     }
 }
