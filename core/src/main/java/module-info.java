@@ -11,5 +11,6 @@ module dev.treadle {
     exports dev.treadle.server;
     exports dev.treadle.sse;
     exports dev.treadle.tls;
+    exports dev.treadle.web;
     exports dev.treadle.websocket;
 }

@@ -30,6 +30,7 @@ class ArchitectureTest {
             "dev.treadle.concurrent",
             "dev.treadle.tls",
             "dev.treadle.http",
+            "dev.treadle.web",
             "dev.treadle.sse",
             "dev.treadle.websocket",
             "dev.treadle.internal.net",
@@ -41,8 +42,8 @@ class ArchitectureTest {
             "dev.treadle.client");
 
     /** Public only because the server is in another package. The Javadoc of each says {@code @hidden}. */
-    private static final List<String> HIDDEN =
-            List.of("Body.incoming", "Body.openFile", "Headers.block", "Headers.wrap", "Request.received");
+    private static final List<String> HIDDEN = List.of(
+            "Body.incoming", "Body.openFile", "Body.opened", "Headers.block", "Headers.wrap", "Request.received");
 
     @Test
     void everyClassIsInALayer() {

@@ -171,6 +171,18 @@ public final class Client implements Handler, AutoCloseable {
         return transport.baseUri();
     }
 
+    /**
+     * The connections that a client has to one host.
+     *
+     * @param idle how many of them are HTTP/1.1 connections that no call is using
+     */
+    public record Pool(String origin, int connections, int idle) {}
+
+    /** The pools of the hosts that are in use, as they are now. */
+    public List<Pool> pools() {
+        return transport.pools();
+    }
+
     /** The limits of the hosts that are in use, each named after its host. */
     public List<Limit> limits() {
         return transport.limits();

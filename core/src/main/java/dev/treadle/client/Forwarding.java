@@ -42,8 +42,8 @@ final class Forwarding {
                         ? peer.getAddress().getHostAddress()
                         : "unknown");
         fields.add("X-Forwarded-For", String.join(", ", callers));
-        fields.add("X-Forwarded-Proto", received.tlsSession().isPresent() ? "https" : "http");
-        headers.first("Host").ifPresent(host -> fields.add("X-Forwarded-Host", host));
+        fields.add("X-Forwarded-Proto", received.scheme());
+        received.authority().ifPresent(host -> fields.add("X-Forwarded-Host", host));
         return received.withHeaders(Headers.wrap(fields.build()));
     }
 

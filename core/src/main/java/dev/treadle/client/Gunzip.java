@@ -1,6 +1,7 @@
 package dev.treadle.client;
 
 import dev.treadle.http.Headers;
+import dev.treadle.internal.base.GzipDecoder;
 import dev.treadle.internal.base.HeaderBlock;
 import java.io.IOException;
 import java.util.List;

@@ -63,6 +63,12 @@ final class Host {
         return dialer.settings.queueTimeout();
     }
 
+    Client.Pool counts() {
+        synchronized (idle) {
+            return new Client.Pool(origin.toString(), connections.get(), idle.size());
+        }
+    }
+
     boolean isUnused() {
         return connections.get() == 0 && calls.running() == 0 && streams.running() == 0;
     }

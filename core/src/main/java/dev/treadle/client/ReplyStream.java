@@ -26,14 +26,14 @@ abstract class ReplyStream extends IncomingBody {
     abstract void release();
 
     @Override
-    protected final int maxBytes() {
+    public final int maxBytes() {
         return (int) Math.min(
                 call.transport.buffering.maxBodyBytes(),
                 call.transport.buffering.budget().capacity());
     }
 
     @Override
-    protected final IOException tooLarge(long size) {
+    public final IOException tooLarge(long size) {
         String setting = maxBytes() == call.transport.buffering.maxBodyBytes()
                 ? "maxBodyBytes"
                 : "three quarters of maxBufferedBytes";
@@ -43,7 +43,7 @@ abstract class ReplyStream extends IncomingBody {
     }
 
     @Override
-    protected final void makeRoom(int size) {
+    public final void makeRoom(int size) {
         if (size > Inbox.FREE_BYTES) {
             charge(size);
         }

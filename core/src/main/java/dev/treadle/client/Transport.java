@@ -92,6 +92,10 @@ final class Transport {
         return Optional.ofNullable(baseUri);
     }
 
+    List<Client.Pool> pools() {
+        return hosts.values().stream().map(Host::counts).toList();
+    }
+
     List<Limit> limits() {
         List<Limit> all = new ArrayList<>();
         hosts.values().forEach(host -> Collections.addAll(all, host.calls, host.streams));

@@ -5,10 +5,15 @@ import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Settings;
 import java.lang.ScopedValue.CallableOp;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.SequencedSet;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
@@ -28,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 public final class Limit {
     private static final long MIN_RETRY_NANOS = 1_000_000_000;
     private static final long MAX_RETRY_NANOS = 30 * MIN_RETRY_NANOS;
+
+    /** Its own monitor guards it. */
+    private static final Set<Limit> ALL = Collections.newSetFromMap(new WeakHashMap<>());
 
     private final String name;
     private final String label;
@@ -66,6 +74,16 @@ public final class Limit {
         this.queue = builder.queue;
         this.concurrency = concurrency;
         this.adaptive = adaptive;
+        synchronized (ALL) {
+            ALL.add(this);
+        }
+    }
+
+    /** Every limit of this process, those of servers, pools and clients included, until it is collected. For metrics. */
+    public static List<Limit> all() {
+        synchronized (ALL) {
+            return new ArrayList<>(ALL);
+        }
     }
 
     /** The name is for logs, snapshots and metrics. */

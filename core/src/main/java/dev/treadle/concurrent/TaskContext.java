@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -103,6 +104,30 @@ public final class TaskContext {
                     return work.call();
                 } finally {
                     write.accept(previous);
+                }
+            }
+        });
+    }
+
+    /**
+     * Carries state that a library enters and leaves in scopes, as tracing does. {@code read} runs on the thread that hands
+     * work over, and {@code enter} on the thread that takes it, which closes the result after the work.
+     */
+    @SuppressWarnings("unchecked") // The value came from read.
+    public static <V> Registration carryInScope(Supplier<? extends V> read, Function<? super V, Registration> enter) {
+        Objects.requireNonNull(read);
+        Objects.requireNonNull(enter);
+        return register(new Slot() {
+            @Override
+            public Object read() {
+                return read.get();
+            }
+
+            @Override
+            public <T extends @Nullable Object, X extends Throwable> T with(
+                    @Nullable Object value, CallableOp<? extends T, X> work) throws X {
+                try (Registration _ = enter.apply((V) Objects.requireNonNull(value))) {
+                    return work.call();
                 }
             }
         });

@@ -24,6 +24,13 @@ import org.jspecify.annotations.Nullable;
  * {@link #text()} keep what they read, so after either of them any body can be read again.
  */
 public abstract sealed class Body implements Closeable permits BytesBody, FileBody, StreamedBody {
+    /** Puts a stream in front of another. */
+    @FunctionalInterface
+    public interface Decoder {
+        /** It runs at the first read. The result is closed with the body. */
+        InputStream decode(InputStream in) throws IOException;
+    }
+
     /** Produces a body by writing it. */
     @FunctionalInterface
     public interface Writer {
@@ -108,6 +115,15 @@ public abstract sealed class Body implements Closeable permits BytesBody, FileBo
         return new SourceBody(source, source.length());
     }
 
+    /**
+     * A file that is open already, and is closed with the body.
+     *
+     * @hidden
+     */
+    public static Body opened(FileRegion file) {
+        return new SourceBody(file);
+    }
+
     private static long checkLength(long length) {
         if (length < 0) {
             throw new IllegalArgumentException("body length " + length + " is negative");
@@ -162,6 +178,20 @@ public abstract sealed class Body implements Closeable permits BytesBody, FileBo
      */
     public Headers trailers() {
         return Headers.EMPTY;
+    }
+
+    /**
+     * This content through a decoder, such as {@code GZIPInputStream::new}. The limit on reading a peer's body into memory
+     * then bounds what comes out, even as a stream, since a few bytes can stand for very many.
+     */
+    public final Body decoded(Decoder decoder) throws IOException {
+        return incoming(new DecodedContent(this, stream(), Objects.requireNonNull(decoder)));
+    }
+
+    /** The peer's content that this reads, if it does. */
+    @Nullable
+    IncomingBody source() {
+        return null;
     }
 
     /** This content, followed by trailers that are asked for once it is written. HTTP/1.0 cannot carry them. */

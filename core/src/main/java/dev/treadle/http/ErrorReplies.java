@@ -112,7 +112,7 @@ public final class ErrorReplies {
     }
 
     private static void log(Request request, Throwable failure) {
-        LOG.fault(request + " failed", failure);
+        LOG.fault(request + " failed" + (request.id().equals("-") ? "" : " (request " + request.id() + ")"), failure);
     }
 
     private static void warn(Request request, String kind, String problem) {

@@ -1,6 +1,5 @@
 package dev.treadle.http;
 
-import dev.treadle.internal.base.BulkInputStream;
 import dev.treadle.internal.base.FileRegion;
 import java.io.IOException;
 import java.io.InputStream;
@@ -61,25 +60,7 @@ final class FileBody extends Body {
 
     @Override
     public InputStream stream() throws IOException {
-        FileRegion region = openFile();
-        return new BulkInputStream() {
-            private long done;
-
-            @Override
-            protected int readSome(byte[] into, int at, int count) throws IOException {
-                if (done == region.length()) {
-                    return -1;
-                }
-                int read = region.read(done, into, at, count);
-                done += read;
-                return read;
-            }
-
-            @Override
-            public void close() throws IOException {
-                region.close();
-            }
-        };
+        return openFile().stream();
     }
 
     @Override

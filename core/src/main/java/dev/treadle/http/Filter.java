@@ -12,6 +12,11 @@ public interface Filter {
      */
     Response filter(Request request, Handler next) throws Exception;
 
+    /** How this filter wants a request to be run, as in {@link Handler#options}. A client does not ask. */
+    default RouteOptions options(Request request) {
+        return RouteOptions.NONE;
+    }
+
     /**
      * Puts this filter in front of a handler: one route's, or a router, whose requests it can rewrite before they are
      * matched.

@@ -28,6 +28,14 @@ final class FilterChain {
         return Objects.requireNonNull(parent).sharedWith(other);
     }
 
+    /** Whether any filter may have options. A lambda cannot. */
+    boolean mayHaveOptions() {
+        return filters.stream()
+                        .anyMatch(filter -> !(filter instanceof LimitFilter)
+                                && !Router.isPlainLambda(filter.getClass(), Filter.class))
+                || (parent != null && parent.mayHaveOptions());
+    }
+
     /** Builds the whole chain once, so that a request walks it with no allocation. */
     Handler around(Handler handler) {
         Handler next = new Link(this, null, handler);
@@ -69,7 +77,9 @@ final class FilterChain {
 
         @Override
         public RouteOptions options(Request request) {
-            return next.options(request);
+            return filter == null
+                    ? next.options(request)
+                    : filter.options(request).and(next.options(request));
         }
     }
 
@@ -86,7 +96,7 @@ final class FilterChain {
 
         @Override
         public RouteOptions options(Request request) {
-            return handler.options(request);
+            return linked.options(request);
         }
     }
 

@@ -84,7 +84,7 @@ public class Lifecycle extends Task implements RequestContext {
     /** The reply as its route has it leave. */
     protected final Response rewritten(Response response) {
         UnaryOperator<Response> rewrite = options.rewrite;
-        return rewrite == null ? response : rewrite.apply(response);
+        return ProblemDocument.naming(rewrite == null ? response : rewrite.apply(response), this);
     }
 
     /** Takes on more options, and brings the deadline up to date. */
@@ -263,9 +263,14 @@ public class Lifecycle extends Task implements RequestContext {
         }
     }
 
+    /** For an exchange that is complete. */
+    protected final Completion completion() {
+        return new Completion(Optional.ofNullable(status), bodyBytes, Optional.ofNullable(failure));
+    }
+
     /** Hooks are clean-up, which the cancellation must not cut short. */
     private void run(Consumer<Completion> hook) {
-        Completion completion = new Completion(Optional.ofNullable(status), bodyBytes, Optional.ofNullable(failure));
+        Completion completion = completion();
         try {
             if (cancelAnnounced || cancellation().isCancelled()) {
                 Cancellation.<@Nullable Void, RuntimeException>shield(() -> {

@@ -27,6 +27,16 @@ final class ProblemDocument extends BytesBody {
         return Response.of(status, HEADERS, new ProblemDocument(json.append('}').toString(), detail));
     }
 
+    /** A reply with the request's id in its problem document, if it has one. The id needs no escaping. */
+    static Response naming(Response response, RequestContext exchange) {
+        String id = response.body() instanceof ProblemDocument ? exchange.id().orElse(null) : null;
+        if (id == null || !(response.body() instanceof ProblemDocument problem)) {
+            return response;
+        }
+        String open = new String(problem.bytes(), 0, problem.bytes().length - 1, StandardCharsets.UTF_8);
+        return response.withBody(new ProblemDocument(open + ",\"requestId\":\"" + id + "\"}", problem.detail));
+    }
+
     private static void appendEscaped(StringBuilder json, String text) {
         for (int i = 0; i < text.length(); i++) {
             char c = text.charAt(i);

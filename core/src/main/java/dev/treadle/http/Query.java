@@ -12,12 +12,18 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A query string, split as browsers build it (WHATWG URL §5.1). A value is decoded when it is asked for, so a broken
- * one that nobody reads fails nothing.
+ * one that nobody reads fails nothing. A form has the same syntax.
+ *
+ * @hidden
  */
-final class Query {
+public final class Query {
     private final Map<String, List<String>> rawValues;
 
-    Query(String raw) {
+    private final String subject;
+
+    /** {@code subject} is what an error calls one of its pairs. */
+    public Query(String raw, String subject) {
+        this.subject = subject;
         Map<String, List<String>> map = new LinkedHashMap<>();
         for (String pair : raw.split("&", -1)) {
             if (!pair.isEmpty()) {
@@ -29,7 +35,7 @@ final class Query {
         rawValues = map;
     }
 
-    Set<String> names() {
+    public Set<String> names() {
         return Collections.unmodifiableSet(rawValues.keySet());
     }
 
@@ -39,7 +45,7 @@ final class Query {
         return values == null ? null : value(name, values.getFirst());
     }
 
-    List<String> all(String name) {
+    public List<String> all(String name) {
         return rawValues.getOrDefault(name, List.of()).stream()
                 .map(raw -> value(name, raw))
                 .toList();
@@ -53,11 +59,11 @@ final class Query {
         }
     }
 
-    private static String value(String name, String raw) {
+    private String value(String name, String raw) {
         try {
             return decode(raw);
         } catch (IllegalArgumentException e) {
-            throw new HttpException(Status.BAD_REQUEST, "query parameter " + Log.quote(name) + " " + e.getMessage(), e);
+            throw new HttpException(Status.BAD_REQUEST, subject + " " + Log.quote(name) + " " + e.getMessage(), e);
         }
     }
 

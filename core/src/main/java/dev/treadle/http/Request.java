@@ -6,6 +6,7 @@ import dev.treadle.internal.base.Ascii;
 import dev.treadle.internal.base.HeaderBlock;
 import dev.treadle.internal.base.Log;
 import dev.treadle.internal.base.PercentEncoding;
+import dev.treadle.internal.base.Settings;
 import dev.treadle.internal.base.UriPath;
 import java.net.SocketAddress;
 import java.nio.charset.StandardCharsets;
@@ -13,6 +14,7 @@ import java.security.cert.X509Certificate;
 import java.time.DateTimeException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -219,7 +221,7 @@ public final class Request {
     private Query query() {
         Query parsed = query;
         if (parsed == null) {
-            parsed = new Query(rawQuery().orElse(""));
+            parsed = new Query(rawQuery().orElse(""), "query parameter");
             query = parsed;
         }
         return parsed;
@@ -245,6 +247,16 @@ public final class Request {
         return headers.first(name);
     }
 
+    /** The value of the first cookie with this name, as it was sent. */
+    public Optional<String> cookie(String name) {
+        return Optional.ofNullable(cookies().get(name));
+    }
+
+    /** A new map of the cookies. Where a name is repeated the first counts, which has the longest path. */
+    public Map<String, String> cookies() {
+        return Cookie.parse(headers);
+    }
+
     public Body body() {
         return body;
     }
@@ -259,11 +271,29 @@ public final class Request {
         return Optional.empty();
     }
 
+    /**
+     * What the access log, problem documents and log lines about failures call this request: a trusted proxy's {@code
+     * X-Request-Id}, or else 16 random hex digits. It is {@code -} for a request that no server carries.
+     */
+    public String id() {
+        return context == null ? "-" : context.id().orElse("-");
+    }
+
+    /** {@code http} or {@code https}: what the client spoke to this server, or to a trusted proxy. */
+    public String scheme() {
+        return context == null ? "http" : context.scheme();
+    }
+
+    /** The host and port that the client asked this server, or a trusted proxy, for. The client can say anything here. */
+    public Optional<String> authority() {
+        return (context == null ? Optional.<String>empty() : context.forwardedAuthority()).or(() -> header("Host"));
+    }
+
     public Version version() {
         return context == null ? Version.HTTP_1_1 : context.version();
     }
 
-    /** The other end of the connection. Behind a proxy, that is the proxy, unless it speaks the PROXY protocol. */
+    /** The other end of the connection. Behind a proxy, that is the proxy, unless it is trusted or speaks the PROXY protocol. */
     public Optional<SocketAddress> remoteAddress() {
         return context == null ? Optional.empty() : context.remoteAddress();
     }
@@ -346,6 +376,17 @@ public final class Request {
     public void markLongLived() {
         if (context != null) {
             context.markLongLived();
+        }
+    }
+
+    /**
+     * Counts more memory that is held for this request against the server's {@code maxBufferedBytes}, until it ends.
+     *
+     * @throws dev.treadle.concurrent.LimitExceededException if there is no room
+     */
+    public void reserve(long bytes) {
+        if (context != null) {
+            context.reserve(Settings.between("the memory reserved", bytes, 0, Long.MAX_VALUE / 2));
         }
     }
 

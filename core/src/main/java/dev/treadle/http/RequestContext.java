@@ -17,6 +17,21 @@ public interface RequestContext {
 
     default void markLongLived() {}
 
+    default void reserve(long bytes) {}
+
+    default Optional<String> id() {
+        return Optional.empty();
+    }
+
+    default String scheme() {
+        return tlsSession().isPresent() ? "https" : "http";
+    }
+
+    /** The host and port that a trusted proxy was asked for. */
+    default Optional<String> forwardedAuthority() {
+        return Optional.empty();
+    }
+
     default Version version() {
         return Version.HTTP_1_1;
     }

@@ -160,6 +160,15 @@ public final class Response implements AutoCloseable {
         return withHeaders(headers.withAdded(name, value));
     }
 
+    public Response withCookie(Cookie cookie) {
+        return withAddedHeader("Set-Cookie", cookie.header());
+    }
+
+    /** Says that the reply depends on a header of the request, unless it says so already. */
+    public Response varyingBy(String header) {
+        return headers.lists("Vary", header) || headers.lists("Vary", "*") ? this : withAddedHeader("Vary", header);
+    }
+
     public Response withoutHeader(String name) {
         return replacing(name, headers.without(name));
     }

@@ -95,7 +95,7 @@ public final class RouteOptions {
     /**
      * Has the last word on each reply that is not pushed through an {@link Exchange}'s stream, those that skip the filters
      * included: a refusal for overload, or the answer to a deadline. It is for a protocol with its own way of saying no.
-     * The function must not wait. Completion hooks see the status from before it.
+     * The function must not wait, and may see its own result again. Those further out come later. Completion hooks see the status from before it.
      */
     public static RouteOptions rewriteReplies(UnaryOperator<Response> rewrite) {
         return new RouteOptions(UNSET, Clock.NEVER, null, Objects.requireNonNull(rewrite), 0);
@@ -111,9 +111,17 @@ public final class RouteOptions {
                 more.deadline == UNSET ? deadline : more.deadline,
                 Math.min(latestDeadline, more.latestDeadline),
                 more.execution == null ? execution : more.execution,
-                more.rewrite == null ? rewrite : more.rewrite,
+                compose(rewrite, more.rewrite),
                 flags | more.flags);
         return is(both) ? this : both;
+    }
+
+    private static @Nullable UnaryOperator<Response> compose(
+            @Nullable UnaryOperator<Response> outer, @Nullable UnaryOperator<Response> inner) {
+        if (outer == null || inner == null || outer.equals(inner)) {
+            return outer == null ? inner : outer;
+        }
+        return response -> outer.apply(inner.apply(response));
     }
 
     private boolean is(RouteOptions other) {

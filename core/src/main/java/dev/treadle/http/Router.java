@@ -77,13 +77,13 @@ public final class Router implements Handler {
             return link(configured.handler(), outer, options.and(configured.own()));
         }
         boolean plain = options.equals(RouteOptions.NONE);
-        hasOptions |= !plain || !isPlainLambda(handler.getClass());
+        hasOptions |= !plain || !isPlainLambda(handler.getClass(), Handler.class) || outer.mayHaveOptions();
         return plain ? outer.around(handler) : options.around(outer.around(handler));
     }
 
-    /** Such a class cannot override {@link Handler#options}. */
-    private static boolean isPlainLambda(Class<?> type) {
-        return type.isSynthetic() && List.of(type.getInterfaces()).equals(List.of(Handler.class));
+    /** Such a class cannot override {@code options}. */
+    static boolean isPlainLambda(Class<?> type, Class<?> kind) {
+        return type.isSynthetic() && List.of(type.getInterfaces()).equals(List.of(kind));
     }
 
     @Override
@@ -95,7 +95,9 @@ public final class Router implements Handler {
         if (route == null && tree.findAll(request.path()).isEmpty()) {
             route = tree.find(RouteTree.FALLBACK, request.path());
         }
-        return route == null ? definition.options : route.handler().options(request);
+        return route == null
+                ? definition.options.and(chain.around(Router::notFound).options(request))
+                : route.handler().options(request);
     }
 
     /** Failures come back as error replies. Only a request whose client has left can end in an exception. */

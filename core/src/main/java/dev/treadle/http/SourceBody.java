@@ -1,5 +1,6 @@
 package dev.treadle.http;
 
+import dev.treadle.internal.base.FileRegion;
 import dev.treadle.internal.base.HeaderBlock;
 import dev.treadle.internal.base.IncomingBody;
 import dev.treadle.internal.base.Log;
@@ -7,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** A body that is read from a stream: the application's, or a peer's. */
 final class SourceBody extends StreamedBody {
@@ -14,10 +16,29 @@ final class SourceBody extends StreamedBody {
     private static final int COPY_BYTES = 32 * 1024;
 
     private final InputStream in;
+    private final @Nullable FileRegion file;
 
     SourceBody(InputStream in, long declared) {
         super(declared);
         this.in = Objects.requireNonNull(in);
+        this.file = null;
+    }
+
+    SourceBody(FileRegion file) {
+        super(file.length());
+        this.in = file.stream();
+        this.file = file;
+    }
+
+    @Override
+    public @Nullable FileRegion openFile() {
+        return isRepeatable() ? null : file;
+    }
+
+    @Override
+    @Nullable
+    IncomingBody source() {
+        return in instanceof IncomingBody incoming ? incoming : null;
     }
 
     @Override

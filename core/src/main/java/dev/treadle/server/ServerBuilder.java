@@ -5,6 +5,7 @@ import dev.treadle.concurrent.Limit;
 import dev.treadle.concurrent.PinReport;
 import dev.treadle.concurrent.Watchdog;
 import dev.treadle.http.Handler;
+import dev.treadle.http.Observer;
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Settings;
 import dev.treadle.internal.codec.http1.HeadLimits;
@@ -14,11 +15,13 @@ import dev.treadle.internal.exchange.RequestThreads;
 import dev.treadle.internal.exchange.ServerSettings;
 import dev.treadle.internal.exchange.Service;
 import dev.treadle.tls.Tls;
+import dev.treadle.web.TrustedProxies;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +38,10 @@ public final class ServerBuilder {
 
     /** What was asked of the first listener. */
     private final List<UnaryOperator<Listener>> changesToFirst = new ArrayList<>();
+
+    private final List<Observer> observers = new ArrayList<>();
+    private final List<Consumer<Server>> startHooks = new ArrayList<>();
+    private @Nullable TrustedProxies trustedProxies;
 
     private boolean http2 = true;
     private int maxConcurrentStreams = 1000;
@@ -125,6 +132,27 @@ public final class ServerBuilder {
     /** The handler for every listener that has none of its own. */
     public ServerBuilder handler(Handler app) {
         handler = Objects.requireNonNull(app);
+        return this;
+    }
+
+    /**
+     * Adds something that sees every exchange, such as an access log. The first is outermost. A listener on platform
+     * threads, which is for probes and diagnosis, is not observed.
+     */
+    public ServerBuilder observer(Observer observer) {
+        observers.add(Objects.requireNonNull(observer));
+        return this;
+    }
+
+    /** Runs a hook once the server's addresses are bound, before it accepts anything. An exception fails the start. */
+    public ServerBuilder onStart(Consumer<Server> hook) {
+        startHooks.add(Objects.requireNonNull(hook));
+        return this;
+    }
+
+    /** The proxies whose word on a request's client, scheme, host and id is believed. By default, none. */
+    public ServerBuilder trustedProxies(TrustedProxies proxies) {
+        trustedProxies = Objects.requireNonNull(proxies);
         return this;
     }
 
@@ -302,7 +330,15 @@ public final class ServerBuilder {
         OpenConnections connections = new OpenConnections();
         Bounds bounds = bounds();
         boolean defaultHost = host == null && all.size() > listeners.size();
-        return new Startup(watchdog, pinThreshold, exitDelay, stopGrace, stopOnExit, defaultHost)
+        return new Startup(
+                        watchdog,
+                        pinThreshold,
+                        exitDelay,
+                        stopGrace,
+                        stopOnExit,
+                        defaultHost,
+                        List.copyOf(observers),
+                        List.copyOf(startHooks))
                 .run(all, listener -> service(listener, bounds, connections));
     }
 
@@ -341,7 +377,9 @@ public final class ServerBuilder {
                 execution,
                 http2,
                 maxConcurrentStreams,
-                handshakeTimeout);
+                handshakeTimeout,
+                trustedProxies,
+                listener.isOnPlatformThreads() ? List.of() : List.copyOf(observers));
         ClassLoader loader = Objects.requireNonNullElse(
                 Thread.currentThread().getContextClassLoader(), ClassLoader.getSystemClassLoader());
         return new Service(

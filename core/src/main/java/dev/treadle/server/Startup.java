@@ -3,6 +3,7 @@ package dev.treadle.server;
 import dev.treadle.concurrent.PinReport;
 import dev.treadle.concurrent.Roots;
 import dev.treadle.concurrent.Watchdog;
+import dev.treadle.http.Observer;
 import dev.treadle.internal.exchange.Bounds;
 import dev.treadle.internal.exchange.OpenConnections;
 import dev.treadle.internal.exchange.Service;
@@ -13,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +29,9 @@ record Startup(
         long exitDelay,
         long stopGrace,
         boolean stopOnExit,
-        boolean defaultHost) {
+        boolean defaultHost,
+        List<Observer> observers,
+        List<Consumer<Server>> startHooks) {
 
     Server run(List<Listener> listeners, Function<Listener, Service> serviceFor) throws IOException {
         List<Service> services = listeners.stream().map(serviceFor).toList();
@@ -44,11 +48,16 @@ record Startup(
                 }
             }
             PinReport pins = watch(supervisor, connections);
+            Server server = new Server(supervisor, connections, entrances, stopGrace, bounds, pins);
+            for (Observer observer : observers) {
+                supervisor.hold(observer.start());
+            }
+            startHooks.forEach(hook -> hook.accept(server));
             for (Entrance entrance : entrances) {
                 entrance.startAccepting(); // Only now, so that a start that fails has run no request.
             }
             supervisor.start(announcement(entrances), stopOnExit);
-            return new Server(supervisor, connections, entrances, stopGrace, bounds, pins);
+            return server;
         } catch (Throwable e) {
             supervisor.requestStop(0, 0);
             supervisor.stop();

@@ -83,11 +83,11 @@ record Handshake(
 
     /** In cleartext an https page passes too, because a proxy in front may have ended TLS. */
     private static boolean allows(Request request, WebSocketOptions options, String origin) {
-        String host = request.header("Host").orElse("").toLowerCase(Locale.ROOT);
+        String host = request.authority().orElse("").toLowerCase(Locale.ROOT);
         String given = withoutDefaultPort(origin);
         return options.origins.contains(given)
                 || given.equals(withoutDefaultPort("https://" + host))
-                || (request.tlsSession().isEmpty() && given.equals(withoutDefaultPort("http://" + host)));
+                || (request.scheme().equals("http") && given.equals(withoutDefaultPort("http://" + host)));
     }
 
     static String withoutDefaultPort(String origin) {

@@ -15,13 +15,13 @@ public abstract class IncomingBody extends BulkInputStream {
     public abstract @Nullable HeaderBlock trailers();
 
     /** The most that may be read into memory. */
-    protected abstract int maxBytes();
+    public abstract int maxBytes();
 
     /** The error for a body of at least {@code size} bytes, which is more than {@link #maxBytes}. */
-    protected abstract IOException tooLarge(long size);
+    public abstract IOException tooLarge(long size);
 
     /** Called before the array for the whole body is made, or grows, to this size. It can wait, or refuse. */
-    protected abstract void makeRoom(int size) throws IOException;
+    public abstract void makeRoom(int size) throws IOException;
 
     /** How much of a declared length is allocated before it has arrived. */
     protected int trustedBytes() {

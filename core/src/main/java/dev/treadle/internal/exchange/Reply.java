@@ -37,7 +37,7 @@ public abstract class Reply {
     private static final int MAX_DROPPED_BYTES = 1024 * 1024;
 
     /** Where the kernel cannot copy a file, it goes through the heap in parts of this size. */
-    private static final int FILE_PART_BYTES = 64 * 1024;
+    private static final int FILE_PART_BYTES = 128 * 1024;
 
     private static final byte[] NO_BYTES = {};
     private static final Cancellation FIRED = fired();
@@ -58,6 +58,7 @@ public abstract class Reply {
     private State state = State.NEW;
     private Status status = Status.OK;
     private HeaderBlock headers = HeaderBlock.EMPTY;
+    private HeaderBlock sentTrailers = HeaderBlock.EMPTY;
     private long length;
     private long written;
     private long dropped;
@@ -159,6 +160,14 @@ public abstract class Reply {
     /** The status that was sent, once the exchange is over. */
     final @Nullable Status sentStatus() {
         return state == State.DROPPED ? null : status;
+    }
+
+    final Headers sentHeaders() {
+        return state == State.DROPPED ? Headers.EMPTY : Headers.wrap(headers);
+    }
+
+    final Headers sentTrailers() {
+        return Headers.wrap(sentTrailers);
     }
 
     final long bodyBytes() {
@@ -447,6 +456,7 @@ public abstract class Reply {
             if (hasContent()) {
                 commit();
                 writeEnd(rest.array(), rest.length(), trailers);
+                sentTrailers = trailers;
             } else {
                 writeWhole(status, headers, length, NO_BYTES);
             }

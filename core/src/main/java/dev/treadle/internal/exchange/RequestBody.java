@@ -58,21 +58,21 @@ public final class RequestBody extends IncomingBody {
     }
 
     @Override
-    protected int maxBytes() {
+    public int maxBytes() {
         return exchange.isBounded()
                 ? (int) Math.min(settings.maxBodyBytes(), lease.capacity())
                 : settings.maxBodyBytes();
     }
 
     @Override
-    protected void makeRoom(int size) throws IOException {
+    public void makeRoom(int size) throws IOException {
         if (exchange.isBounded()) {
             lease.grow(size, length, exchange.cancellation());
         }
     }
 
     @Override
-    protected IOException tooLarge(long size) {
+    public IOException tooLarge(long size) {
         String setting = maxBytes() == settings.maxBodyBytes() ? "maxBodyBytes" : "three quarters of maxBufferedBytes";
         return refuse(
                 Status.CONTENT_TOO_LARGE,

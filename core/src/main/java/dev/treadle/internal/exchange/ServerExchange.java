@@ -5,6 +5,7 @@ import dev.treadle.concurrent.Cancellation.Reason;
 import dev.treadle.concurrent.CancelledException;
 import dev.treadle.concurrent.Execution;
 import dev.treadle.concurrent.Limit;
+import dev.treadle.concurrent.LimitExceededException;
 import dev.treadle.http.Body;
 import dev.treadle.http.BodyException;
 import dev.treadle.http.ErrorReplies;
@@ -22,13 +23,17 @@ import dev.treadle.internal.base.Threads;
 import dev.treadle.internal.codec.http1.RequestHead;
 import dev.treadle.internal.net.Connection;
 import dev.treadle.internal.net.Intake;
+import dev.treadle.web.TrustedProxies;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.SocketAddress;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.HexFormat;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +56,8 @@ public abstract class ServerExchange extends Lifecycle {
 
     private @Nullable RequestBody body;
     private volatile @Nullable OpenTunnel tunnel;
+    private TrustedProxies.@Nullable Origin forwarded;
+    private @Nullable String id;
     private boolean refused;
 
     /** The status of a reply that left with another. */
@@ -110,7 +117,9 @@ public abstract class ServerExchange extends Lifecycle {
     /** Runs the exchange from the request's thread. When it returns, the reply has ended or can never go on. */
     protected final void run(Request received) {
         receive(received);
-        runAsRoot(this::admit);
+        TrustedProxies proxies = service.settings().trustedProxies();
+        forwarded = proxies == null ? null : proxies.resolve(connection.remoteAddress(), received.headers());
+        runAsRoot(service.settings().observers().isEmpty() ? this::admit : this::admitObserved);
         over = true;
         if (refused) {
             restAfterRefusal();
@@ -124,6 +133,15 @@ public abstract class ServerExchange extends Lifecycle {
 
     public final boolean isOver() {
         return over;
+    }
+
+    private void admitObserved() {
+        Observations observations = new Observations(service.settings().observers(), request());
+        try {
+            admit();
+        } finally {
+            observations.end(request(), completion(), reply);
+        }
     }
 
     private void admit() {
@@ -463,7 +481,40 @@ public abstract class ServerExchange extends Lifecycle {
 
     @Override
     public final Optional<SocketAddress> remoteAddress() {
-        return Optional.of(connection.remoteAddress());
+        return Optional.of(forwarded == null ? connection.remoteAddress() : forwarded.client());
+    }
+
+    @Override
+    public final String scheme() {
+        return forwarded == null || forwarded.scheme() == null ? super.scheme() : forwarded.scheme();
+    }
+
+    @Override
+    public final Optional<String> forwardedAuthority() {
+        return Optional.ofNullable(forwarded == null ? null : forwarded.authority());
+    }
+
+    @Override
+    public final synchronized Optional<String> id() {
+        if (id == null) {
+            String given = forwarded == null ? null : forwarded.requestId();
+            id = given == null
+                    ? HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong())
+                    : given;
+        }
+        return Optional.of(id);
+    }
+
+    @Override
+    public final void reserve(long bytes) {
+        if (isBounded()) {
+            Holding holding = newHolding();
+            if (!holding.set(bytes)) {
+                throw new LimitExceededException(
+                        "maxBufferedBytes", "has no room for " + bytes + " more bytes", Duration.ofSeconds(1));
+            }
+            onComplete(_ -> holding.end());
+        }
     }
 
     @Override

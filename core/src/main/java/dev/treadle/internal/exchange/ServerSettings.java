@@ -1,7 +1,10 @@
 package dev.treadle.internal.exchange;
 
 import dev.treadle.concurrent.Execution;
+import dev.treadle.http.Observer;
 import dev.treadle.internal.codec.http1.HeadLimits;
+import dev.treadle.web.TrustedProxies;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A server's settings for each request, as its builder documents them. Times are in nanoseconds. */
@@ -19,4 +22,6 @@ public record ServerSettings(
         @Nullable Execution execution,
         boolean http2,
         int maxConcurrentStreams,
-        long handshakeTimeout) {}
+        long handshakeTimeout,
+        @Nullable TrustedProxies trustedProxies,
+        List<Observer> observers) {}

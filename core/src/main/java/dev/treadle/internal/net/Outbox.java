@@ -176,13 +176,11 @@ public final class Outbox {
         long count;
         try {
             // Not under the monitor: this can wait for the disk.
-            count = file.channel()
-                    .transferTo(file.offset() + done, wanted, Objects.requireNonNull(connection.fileTarget()));
+            count = file.transfer(done, wanted, Objects.requireNonNull(connection.fileTarget()));
         } catch (IOException e) {
             throw fail(e);
         }
-        // A file that has shrunk looks the same as a full socket.
-        if (count < wanted && file.offset() + done + count >= file.channel().size()) {
+        if (count < 0) {
             throw file.shrunk();
         }
         synchronized (this) {

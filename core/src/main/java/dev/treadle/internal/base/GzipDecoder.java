@@ -1,6 +1,5 @@
-package dev.treadle.client;
+package dev.treadle.internal.base;
 
-import dev.treadle.internal.base.BulkInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.zip.CRC32;
@@ -12,7 +11,7 @@ import java.util.zip.ZipException;
  * Reads the members of a gzip stream (RFC 1952), of which there may be none. The JDK's {@code GZIPInputStream} takes a
  * cut or a failure between two members for the end, and overflows the stack on a run of empty ones.
  */
-final class GzipDecoder extends BulkInputStream {
+public final class GzipDecoder extends BulkInputStream {
     private static final int MAGIC_AND_DEFLATE = 0x088b1f;
     private static final int HEADER_CRC = 2;
     private static final int EXTRA = 4;
@@ -28,7 +27,7 @@ final class GzipDecoder extends BulkInputStream {
     private int limit;
     private boolean inMember;
 
-    GzipDecoder(InputStream in) {
+    public GzipDecoder(InputStream in) {
         this.in = in;
     }
 

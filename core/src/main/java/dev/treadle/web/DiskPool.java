@@ -1,0 +1,31 @@
+package dev.treadle.web;
+
+import dev.treadle.concurrent.Execution;
+import dev.treadle.internal.base.Disk;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.lang.ScopedValue.CallableOp;
+
+/** Platform threads for one disk, so that when it is slow it holds no carrier, and no thread of another disk. */
+final class DiskPool implements Disk {
+    private static final int THREADS = 16;
+
+    private final Execution pool;
+
+    DiskPool(String name) {
+        pool = Execution.pool(name, THREADS);
+    }
+
+    @Override
+    public <T> T call(CallableOp<T, IOException> work) throws IOException {
+        if (!Thread.currentThread().isVirtual()) {
+            return work.call();
+        }
+        try {
+            return pool.call(work);
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("interrupted while waiting for a disk");
+        }
+    }
+}

@@ -1,0 +1,141 @@
+package dev.treadle.web;
+
+import dev.treadle.http.BodyException;
+import dev.treadle.http.Request;
+import dev.treadle.http.Status;
+import dev.treadle.internal.base.ByteBuilder;
+import dev.treadle.internal.base.Log;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Reads all the parts of a form: text into memory, and files there or onto disk. */
+final class FormCollector {
+    /** However small its files are, a form keeps no more than this many times {@code spillBytes} of them in memory. */
+    private static final int FILES_IN_MEMORY = 4;
+
+    /** Memory is reserved in steps of this size, and the first is free. */
+    private static final int STEP_BYTES = 16 * 1024;
+
+    private static final int WRITE_BYTES = 256 * 1024;
+
+    /** About what the objects of a part take. */
+    private static final int PART_BYTES = 256;
+
+    private final Request request;
+    private final FormLimits limits;
+    private final Map<String, List<String>> fields = new LinkedHashMap<>();
+    private final List<Upload> uploads = new ArrayList<>();
+    private byte[] buffer = new byte[8 * 1024];
+    private long formBytes;
+    private long uploadBytes;
+    private long filesInMemory;
+    private long held;
+    private long reserved = STEP_BYTES;
+
+    FormCollector(Request request, FormLimits limits) {
+        this.request = request;
+        this.limits = limits;
+    }
+
+    Form collect() throws IOException {
+        limits.checkUploads(request.body().length().orElse(0) - limits.maxFormBytes());
+        Multipart parts = Multipart.read(request, limits);
+        try {
+            for (Multipart.Part part; (part = parts.next()) != null; ) {
+                countText(part.head().headers().block().array().length);
+                hold(PART_BYTES);
+                if (part.head().fileName().isPresent()) {
+                    addFile(part);
+                } else {
+                    addField(part);
+                }
+            }
+        } catch (Throwable e) {
+            uploads.forEach(Upload::discard);
+            throw e;
+        }
+        Form form = new Form(fields.keySet(), name -> List.copyOf(fields.getOrDefault(name, List.of())), uploads);
+        request.onComplete(form::close);
+        return form;
+    }
+
+    private void addField(Multipart.Part part) throws IOException {
+        ByteBuilder bytes = new ByteBuilder(0);
+        for (int count; (count = part.content().read(buffer)) >= 0; ) {
+            countText(count);
+            bytes.append(buffer, 0, count);
+        }
+        Charset charset = part.head().mediaType().map(MediaType::charset).orElse(StandardCharsets.UTF_8);
+        try {
+            String text = charset.newDecoder()
+                    .decode(ByteBuffer.wrap(bytes.array(), 0, bytes.length()))
+                    .toString();
+            fields.computeIfAbsent(part.head().name(), _ -> new ArrayList<>(1)).add(text);
+        } catch (CharacterCodingException _) {
+            throw new BodyException(
+                    Status.BAD_REQUEST, "form field " + Log.quote(part.head().name()) + " is not " + charset);
+        }
+    }
+
+    private void addFile(Multipart.Part part) throws IOException {
+        long room = Math.min(limits.spillBytes(), (long) FILES_IN_MEMORY * limits.spillBytes() - filesInMemory);
+        ByteBuilder bytes = new ByteBuilder(0);
+        for (int count; bytes.length() <= room && (count = readFile(part)) > 0; ) {
+            bytes.append(buffer, 0, count);
+            hold(count);
+        }
+        if (bytes.length() > room) {
+            spill(part, bytes);
+            held -= bytes.length();
+        } else if (bytes.length() > 0 || !part.head().fileName().orElseThrow().isEmpty()) {
+            filesInMemory += bytes.length();
+            uploads.add(Upload.inMemory(part.head(), Arrays.copyOf(bytes.array(), bytes.length())));
+        }
+    }
+
+    private void spill(Multipart.Part part, ByteBuilder start) throws IOException {
+        if (buffer.length < WRITE_BYTES) {
+            hold(WRITE_BYTES);
+            buffer = new byte[WRITE_BYTES];
+        }
+        Upload upload = Upload.onDisk(part.head(), limits.tempFolder());
+        uploads.add(upload);
+        try (OutputStream out = upload.openForWriting()) {
+            out.write(start.array(), 0, start.length());
+            for (int count; (count = readFile(part)) > 0; ) {
+                out.write(buffer, 0, count);
+            }
+        }
+    }
+
+    private int readFile(Multipart.Part part) throws IOException {
+        int count = part.content().readNBytes(buffer, 0, buffer.length);
+        uploadBytes += count;
+        limits.checkUploads(uploadBytes);
+        return count;
+    }
+
+    private void countText(int bytes) throws BodyException {
+        formBytes += bytes;
+        limits.checkSize(formBytes);
+        hold(bytes);
+    }
+
+    private void hold(int bytes) {
+        held += bytes;
+        if (held > reserved) {
+            long more = Math.max(held - reserved, Math.max(STEP_BYTES, reserved / 4));
+            request.reserve(more);
+            reserved += more;
+        }
+    }
+}

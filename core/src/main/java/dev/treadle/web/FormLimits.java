@@ -1,0 +1,74 @@
+package dev.treadle.web;
+
+import dev.treadle.http.BodyException;
+import dev.treadle.http.Status;
+import dev.treadle.internal.base.Settings;
+import java.lang.System.Logger.Level;
+import java.nio.file.Path;
+import java.util.Objects;
+
+/**
+ * The bounds on reading a form. Past any of them the reply is a 413 that names it.
+ *
+ * @param maxFormBytes a URL-encoded form, or all that a multipart one keeps in memory: its text fields and the heads of its parts
+ * @param maxFields the number of fields, or of parts
+ * @param spillBytes a file larger than this goes to disk
+ * @param maxUploadBytes all the files of one form together
+ * @param tempFolder where they go
+ */
+public record FormLimits(int maxFormBytes, int maxFields, int spillBytes, long maxUploadBytes, Path tempFolder) {
+    /** 16 MiB, 10,000, 256 KiB, 1 GiB and the JVM's temporary folder. */
+    public static final FormLimits DEFAULTS =
+            new FormLimits(16 << 20, 10_000, 256 << 10, 1L << 30, Path.of(System.getProperty("java.io.tmpdir")));
+
+    public FormLimits {
+        Settings.between("maxFormBytes", maxFormBytes, 1, 1 << 30);
+        Settings.atLeast("maxFields", maxFields, 1);
+        Settings.between("spillBytes", spillBytes, 0, 1 << 30);
+        Settings.between("maxUploadBytes", maxUploadBytes, 0, Long.MAX_VALUE);
+        Objects.requireNonNull(tempFolder);
+    }
+
+    public FormLimits withMaxFormBytes(int bytes) {
+        return new FormLimits(bytes, maxFields, spillBytes, maxUploadBytes, tempFolder);
+    }
+
+    public FormLimits withMaxFields(int count) {
+        return new FormLimits(maxFormBytes, count, spillBytes, maxUploadBytes, tempFolder);
+    }
+
+    public FormLimits withSpillBytes(int bytes) {
+        return new FormLimits(maxFormBytes, maxFields, bytes, maxUploadBytes, tempFolder);
+    }
+
+    public FormLimits withMaxUploadBytes(long bytes) {
+        return new FormLimits(maxFormBytes, maxFields, spillBytes, bytes, tempFolder);
+    }
+
+    public FormLimits withTempFolder(Path folder) {
+        return new FormLimits(maxFormBytes, maxFields, spillBytes, maxUploadBytes, folder);
+    }
+
+    void checkSize(long bytes) throws BodyException {
+        if (bytes > maxFormBytes) {
+            throw exceeded(maxFormBytes + " bytes (maxFormBytes): at least " + bytes);
+        }
+    }
+
+    void checkCount(long fields) throws BodyException {
+        if (fields > maxFields) {
+            throw exceeded(maxFields + " fields (maxFields): at least " + fields);
+        }
+    }
+
+    void checkUploads(long bytes) throws BodyException {
+        if (bytes > maxUploadBytes) {
+            throw exceeded(maxUploadBytes + " bytes of files (maxUploadBytes): at least " + bytes);
+        }
+    }
+
+    private static BodyException exceeded(String limit) {
+        Form.LOG.repeated(Level.WARNING, "form", "refused a request with 413: its form exceeds " + limit, null);
+        return new BodyException(Status.CONTENT_TOO_LARGE, "the form exceeds " + limit);
+    }
+}
