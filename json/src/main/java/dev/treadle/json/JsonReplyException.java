@@ -1,0 +1,22 @@
+package dev.treadle.json;
+
+import dev.treadle.http.Status;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** A reply is not the JSON that its caller asked for. The message is for the log, and never shown to a client. */
+public final class JsonReplyException extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    private final int code;
+
+    JsonReplyException(Status status, String problem, @Nullable Throwable cause) {
+        super(problem, cause);
+        this.code = status.code();
+    }
+
+    /** The status of the reply. */
+    public Status status() {
+        return Status.of(code);
+    }
+}
