@@ -10,6 +10,7 @@ import dev.treadle.client.ClientException.Kind;
 import dev.treadle.http.Body;
 import dev.treadle.http.Request;
 import dev.treadle.http.Response;
+import dev.treadle.internal.base.GzipDecoder;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
