@@ -26,6 +26,7 @@
     <module>grpc-service</module>
     <module>grpc-java</module>
     <module>treadle-grpc</module>
+    <module>treadle-web</module>
     <module>concurrency</module>
   </modules>
 

@@ -35,6 +35,16 @@ function shapes.post(size)
   wrk.body = string.rep("x", tonumber(size))
 end
 
+-- With one more header, and a POST of the file if one is named.
+function shapes.custom(header, file)
+  local name, value = header:match("(.-): (.*)")
+  wrk.headers[name] = value
+  if file then
+    wrk.method = "POST"
+    wrk.body = assert(io.open(file, "rb")):read("*a")
+  end
+end
+
 function shapes.pipelined(depth)
   local batch = string.rep(wrk.format(), tonumber(depth))
   request = function() return batch end
@@ -82,7 +92,7 @@ end
 
 function init(args)
   math.randomseed(1)
-  shapes[args[1]](args[2])
+  shapes[args[1]](args[2], args[3])
 end
 
 function done(summary, latency)

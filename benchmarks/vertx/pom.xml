@@ -43,6 +43,18 @@
       <artifactId>netty-transport-native-epoll</artifactId>
       <classifier>${epoll.classifier}</classifier>
     </dependency>
+    <!-- Provided, which keeps them out of classpath.txt. Jackson 3 needs newer annotations than Vert.x names. -->
+    <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+      <version>2.23</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -55,6 +67,22 @@
             <arg>-Xlint:-classfile</arg>
           </compilerArgs>
         </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>protocols</id>
+            <phase>package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeScope>provided</includeScope>
+              <outputFile>${project.build.directory}/protocols.txt</outputFile>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -25,7 +25,14 @@ public enum Setup {
     /** No server but a client, run by {@link Callers}. */
     CLIENT,
     GRPC,
-    GRPC_CLIENT;
+    GRPC_CLIENT,
+    /** {@code /json}, {@code /static/*}, {@code /form/disk} and {@code /form/stream}. */
+    WEB,
+    WEB_TLS,
+    /** {@code /text}, compressed. It stands apart because compression stops Vert.x from sending files by the kernel. */
+    GZIP,
+    /** Metrics and an access log. */
+    OBSERVED;
 
     public static final String KEY_STORE = "server.p12";
     public static final String KEY_STORE_PASSWORD = "benchmark";
@@ -34,6 +41,22 @@ public enum Setup {
     public static final int FILE_BYTES = 1024 * 1024;
     /** The size of each write of {@code /stream}, whose reply is as long as that of {@code /file}. */
     public static final int WRITE_BYTES = 8 * 1024;
+
+    public static final int GZIP_LEVEL = 1;
+    public static final String STATIC_FILES = "static";
+
+    public boolean isTls() {
+        return this == TLS || this == WEB_TLS;
+    }
+
+    /** Whether it needs libraries that no other setup may load. */
+    public boolean isWeb() {
+        return this == WEB || this == WEB_TLS || this == GZIP || this == OBSERVED;
+    }
+
+    public static Path staticFiles(String[] args) {
+        return Path.of(args[2], STATIC_FILES);
+    }
 
     public static Setup of(String[] args) {
         return valueOf(args[1]);

@@ -13,6 +13,8 @@ import java.util.stream.Stream;
 /** A server or client under test. The module {@code a-b} has the main classes {@code ab.ABServer} and {@code ab.ABClient}. */
 enum Contender {
     TREADLE("Treadle"),
+    /** What a feature's cost is measured against: Treadle without it. It runs whenever Treadle does. */
+    TREADLE_PLAIN("Treadle, plain"),
     NETTY("Netty"),
     VERTX("Vert.x"),
     HELIDON("Helidon"),
@@ -60,7 +62,7 @@ enum Contender {
     /** The JVM flags that give this server its best settings for the workload. */
     List<String> tuning(Workload workload) {
         return switch (this) {
-            case TREADLE, JDK, APACHE -> List.of();
+            case TREADLE, TREADLE_PLAIN, JDK, APACHE -> List.of();
             case GRPC_JAVA -> GRPC_FLAGS;
             case GRPC_VIRTUAL ->
                 Stream.concat(GRPC_FLAGS.stream(), Stream.of("-DvirtualThreads=true"))
@@ -83,7 +85,7 @@ enum Contender {
                 + File.pathSeparator
                 + jars(module, "classpath.txt");
         // Helidon switches on whatever it finds, so the jars of its other protocols are there only when needed.
-        return this == HELIDON && workload.setup().isPresent()
+        return (this == HELIDON && workload.setup().isPresent()) || (this == VERTX && workload.isWeb())
                 ? basic + File.pathSeparator + jars(module, "protocols.txt")
                 : basic;
     }
@@ -101,12 +103,14 @@ enum Contender {
         return Locations.log(id());
     }
 
-    /** Treadle's gRPC has a module of its own, which keeps its jars out of the other workloads. */
+    /** Treadle's gRPC and web rows have modules of their own, which keeps their jars out of the other workloads. */
     private String module(Workload workload) {
-        if (this == GRPC_VIRTUAL) {
-            return GRPC_JAVA.id();
-        }
-        return this == TREADLE && workload.isGrpc() ? "treadle-grpc" : id();
+        return switch (this) {
+            case GRPC_VIRTUAL -> GRPC_JAVA.id();
+            case TREADLE_PLAIN -> TREADLE.id();
+            case TREADLE -> workload.isGrpc() ? "treadle-grpc" : workload.isWeb() ? "treadle-web" : id();
+            default -> id();
+        };
     }
 
     private String jars(String module, String listName) throws IOException {

@@ -1,6 +1,5 @@
 package dev.treadle.benchmarks.harness;
 
-import dev.treadle.benchmarks.common.Setup;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -19,7 +18,7 @@ record CpuPerRequest(Load load, Timing timing) implements Method {
                 ServerProcess.launch(server, workload, options),
                 process -> {
                     load.checkSample(process);
-                    if (workload.needs(Setup.TLS)) {
+                    if (workload.isTls()) {
                         // Each run begins with handshakes, which in cold code would take a good part of it.
                         Child.outputOf(H2load.HANDSHAKES.command(options, process.port(), 2));
                     }

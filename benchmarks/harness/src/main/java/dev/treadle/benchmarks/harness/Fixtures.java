@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Supplier;
 import javax.net.SocketFactory;
 
 /** Files that servers and loads read. They are made on first use and kept, since printed commands name them. */
@@ -19,6 +20,7 @@ final class Fixtures {
     /** The folder, with all that a server looks for in it. */
     static Path forServers() throws IOException, InterruptedException {
         filler(Setup.FILE_BYTES);
+        Files.createDirectories(FOLDER.resolve(Setup.STATIC_FILES));
         if (!Files.exists(KEY_STORE)) {
             Child.outputOf(List.of(
                     Locations.jdkTool("keytool"),
@@ -43,8 +45,17 @@ final class Fixtures {
 
     /** A file of that many {@code x}. */
     static Path filler(int bytes) throws IOException {
-        Path file = FOLDER.resolve(Setup.fileName(bytes));
-        return Files.exists(file) && Files.size(file) == bytes ? file : write(Setup.fileName(bytes), "x".repeat(bytes));
+        return filler(Setup.fileName(bytes), bytes);
+    }
+
+    static Path filler(String name, int bytes) throws IOException {
+        return once(name, () -> "x".repeat(bytes).getBytes(UTF_8));
+    }
+
+    /** Writes a file unless it is there. It gets its name only when it is whole. */
+    static Path once(String name, Supplier<byte[]> content) throws IOException {
+        Path file = FOLDER.resolve(name);
+        return Files.exists(file) ? file : Files.move(write("partial", content.get()), file);
     }
 
     static Path write(String name, String text) throws IOException {

@@ -39,7 +39,7 @@ public final class Main {
     private static void printCommands(Options options) throws IOException, InterruptedException {
         Workload workload = options.workloads().getFirst();
         for (Contender server : options.servers()) {
-            if (workload.includes(server)) {
+            if (workload.includes(server) && server != Contender.TREADLE_PLAIN) {
                 System.out.println(forShell(ServerProcess.command(server, workload, options, PROFILING_PORT)));
             }
         }

@@ -76,7 +76,7 @@ record Options(
 
             Measures Treadle beside its peers on loopback, and prints the ratios and the raw figures as Markdown.
             The server runs on core 0 and the load on core 1; nothing else should run meanwhile. Each workload gets
-            fresh JVMs, which take turns while the others are suspended. A full run takes about 50 minutes.
+            fresh JVMs, which take turns while the others are suspended. A full run takes about an hour.
             A client under test takes the server's place, and the back end that it calls runs on the load's core.
 
               -w, --workloads A,B   which workloads or groups (default: all); h2 and tls name the groups, and
@@ -85,7 +85,7 @@ record Options(
                                     %s
               --warm-up SECONDS     warm-up of each server (default: 10; 3 for bodies of 1 MiB and more without TLS;
                                     20 for a client alone)
-              --seconds SECONDS     length of a measured run (default: 3; 2 from "routes" on)
+              --seconds SECONDS     length of a measured run (default: 3; mostly 2 from "routes" on)
               --runs N              measured runs, of which the median counts (default: 3; launch takes 2N+1)
               --unpinned            server and load share both cores, and the JVM chooses its collector
               --jvm FLAGS           more JVM flags for every server, separated by spaces; may be repeated
@@ -103,7 +103,7 @@ record Options(
             The output of a server is in benchmarks/harness/target/SERVER.log. The exit status is 1 if a server could
             not be measured and 2 for a wrong option; a missed target does not change it.
             """.formatted(
-                        Stream.of(Contender.values()).map(Contender::id).collect(Collectors.joining(", ")),
+                        String.join(", ", serversByName().keySet()),
                         Workloads.GROUPS.stream().map(Options::listing).collect(Collectors.joining()));
     }
 
@@ -127,6 +127,8 @@ record Options(
     private static Map<String, List<Contender>> serversByName() {
         Map<String, List<Contender>> names = new LinkedHashMap<>();
         Stream.of(Contender.values()).forEach(server -> names.put(server.id(), List.of(server)));
+        names.put(Contender.TREADLE.id(), List.of(Contender.TREADLE, Contender.TREADLE_PLAIN));
+        names.remove(Contender.TREADLE_PLAIN.id());
         return names;
     }
 

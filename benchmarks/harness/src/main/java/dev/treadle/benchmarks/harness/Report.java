@@ -72,9 +72,13 @@ final class Report {
             return "**missed** (errors)";
         }
         return target.check()
-                .apply(result)
-                .map(holds -> holds ? "holds" : "**missed**")
-                .orElse("not measured");
+                        .apply(result)
+                        .map(holds -> holds ? "holds" : "**missed**")
+                        .orElse("not measured")
+                + target.figure()
+                        .apply(result)
+                        .map(figure -> " (" + figure + ")")
+                        .orElse("");
     }
 
     private static String rawFigures(List<Result> results) {

@@ -1,6 +1,5 @@
 package dev.treadle.benchmarks.harness;
 
-import dev.treadle.benchmarks.common.Setup;
 import dev.treadle.benchmarks.common.Work;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -175,7 +174,7 @@ final class ServerProcess implements AutoCloseable {
     private static ServerProcess launch(List<String> command, Path log, Workload workload, int port)
             throws IOException, InterruptedException {
         var builder = new ProcessBuilder(command).redirectOutput(log.toFile());
-        SocketFactory sockets = workload.needs(Setup.TLS) ? Fixtures.tlsSockets() : SocketFactory.getDefault();
+        SocketFactory sockets = workload.isTls() ? Fixtures.tlsSockets() : SocketFactory.getDefault();
         long start = System.nanoTime();
         Child child = Child.start(builder);
         try {

@@ -49,6 +49,14 @@ record Workload(
         return setup.equals(Optional.of(candidate));
     }
 
+    boolean isTls() {
+        return setup.filter(Setup::isTls).isPresent();
+    }
+
+    boolean isWeb() {
+        return setup.filter(Setup::isWeb).isPresent();
+    }
+
     boolean isClient() {
         return needs(Setup.CLIENT) || needs(Setup.GRPC_CLIENT);
     }

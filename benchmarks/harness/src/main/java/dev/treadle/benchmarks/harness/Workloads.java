@@ -34,6 +34,9 @@ final class Workloads {
     // On one core, the JIT is not done with the JDK's client after 10 s.
     private static final Timing LONG_WARM_UP = new Timing(20, 2);
 
+    // A run must hold enough requests that the one which its end cuts off matters little.
+    private static final Timing SLOW = new Timing(10, 5);
+
     private static final List<Target> GENERAL = List.of(times(2, HELIDON), times(1, VERTX));
 
     private static final List<Workload> HTTP1 = List.of(
@@ -223,6 +226,50 @@ final class Workloads {
                     .beside(GRPC_JAVA)
                     .calling(GRPC_JAVA, Setup.GRPC));
 
+    private static final List<Workload> WEB = List.of(
+            general(
+                            "json-1k",
+                            "1 KiB of JSON parsed into records and sent back, 256 connections",
+                            WebLoad.json(256, KIB),
+                            SHORT)
+                    .with(Setup.WEB),
+            general("json-1m", "the same with 1 MiB, 16 connections", WebLoad.json(16, MIB), SHORT)
+                    .with(Setup.WEB),
+            general("static-1k", "a static file of 1 KiB, 256 connections", WebLoad.file("http", 256, KIB), SHORT)
+                    .with(Setup.WEB),
+            general("static-100m", "a static file of 100 MB, one connection", WebLoad.file("http", 1, HUNDRED_MB), BULK)
+                    .with(Setup.WEB),
+            general(
+                            "static-tls-1k",
+                            "a static file of 1 KiB over TLS, 32 connections",
+                            WebLoad.file("https", 32, KIB),
+                            SHORT)
+                    .with(Setup.WEB_TLS),
+            general(
+                            "static-tls-100m",
+                            "a static file of 100 MB over TLS, one connection",
+                            WebLoad.file("https", 1, HUNDRED_MB),
+                            SLOW)
+                    .with(Setup.WEB_TLS),
+            besideVertx(
+                    "form-disk",
+                    "a multipart upload of 100 MB spilled to disk, one connection",
+                    WebLoad.multipart("/form/disk", HUNDRED_MB),
+                    Setup.WEB),
+            besideVertx(
+                    "form-stream",
+                    "the same, streamed and counted",
+                    WebLoad.multipart("/form/stream", HUNDRED_MB),
+                    Setup.WEB),
+            besideVertx("gzip", "50 KB of text compressed at level 1, 16 connections", WebLoad.gzip(16), Setup.GZIP),
+            new Workload(
+                            "hello-observed",
+                            "hello with metrics and an access log, beside hello without",
+                            new CpuPerRequest(Wrk.of(256, Call.HELLO), FULL),
+                            List.of(Target.addsUnder(15)))
+                    .with(Setup.OBSERVED)
+                    .beside(Contender.TREADLE_PLAIN));
+
     record Group(String name, List<Workload> workloads) {}
 
     static final List<Group> GROUPS = List.of(
@@ -231,7 +278,8 @@ final class Workloads {
             new Group("tls", TLS),
             new Group("streams", STREAMS),
             new Group("client", CLIENT),
-            new Group("grpc", GRPC));
+            new Group("grpc", GRPC),
+            new Group("web", WEB));
 
     static final List<Workload> ALL =
             GROUPS.stream().flatMap(group -> group.workloads().stream()).toList();
@@ -264,6 +312,13 @@ final class Workloads {
         return new Workload(name, description, new CpuPerRequest(load, SHORT), targets)
                 .with(Setup.GRPC)
                 .beside(GRPC_JAVA, GRPC_VIRTUAL);
+    }
+
+    /** Helidon's multipart and gzip modules are not among the suite's libraries. */
+    private static Workload besideVertx(String name, String description, Load load, Setup setup) {
+        return new Workload(name, description, new CpuPerRequest(load, SLOW), List.of(times(1, VERTX)))
+                .with(setup)
+                .beside(VERTX);
     }
 
     private static Workload helloAlone(String name, String description, Setup setup) {

@@ -24,6 +24,9 @@ final class Setups {
         if (Setup.of(args) == Setup.DOWNSTREAM) {
             new Downstream().addTo(routes); // First, so that its /pages hides the one below.
         }
+        if (Setup.of(args).isWeb()) {
+            Web.addTo(routes, args);
+        }
         Path file = Setup.file(args);
         routes.get("/pages/{name}", (_, response) -> reply(response, HELLO))
                 .get("/file", (_, response) -> send(response, file))
@@ -35,7 +38,7 @@ final class Setups {
         if (Setup.of(args) == Setup.STREAMS) {
             new Streams().addTo(server, routes);
         }
-        if (Setup.of(args) == Setup.TLS) {
+        if (Setup.of(args).isTls()) {
             Keys keys = Keys.builder()
                     .keystore(store -> store.keystore(Resource.create(Setup.keyStore(args)))
                             .passphrase(Setup.KEY_STORE_PASSWORD)

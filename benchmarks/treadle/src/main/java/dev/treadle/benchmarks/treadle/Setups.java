@@ -37,7 +37,7 @@ final class Setups {
                 pages = client::open;
             }
             case STREAMS -> Streams.addTo(routes);
-            case TLS ->
+            case TLS, WEB_TLS ->
                 server.tls(Tls.builder()
                         .keyStore(Setup.keyStore(args), Setup.KEY_STORE_PASSWORD.toCharArray())
                         .build());

@@ -12,9 +12,12 @@ public final class TreadleServer {
     private TreadleServer() {}
 
     public static void main(String[] args) throws Exception {
-        int port = Integer.parseInt(args[0]);
-        ServerBuilder builder = Server.builder().host(Work.HOST).port(port);
-        Router.Builder routes = routes();
+        serve(args, Server.builder(), Router.builder());
+    }
+
+    public static void serve(String[] args, ServerBuilder builder, Router.Builder routes) throws Exception {
+        builder.host(Work.HOST).port(Integer.parseInt(args[0]));
+        addTo(routes);
         if (args.length > 1) {
             Setups.apply(args, builder, routes);
         }
@@ -23,9 +26,8 @@ public final class TreadleServer {
         }
     }
 
-    private static Router.Builder routes() {
-        var routes = Router.builder()
-                .get("/plaintext", _ -> Response.text(Work.HELLO))
+    private static void addTo(Router.Builder routes) {
+        routes.get("/plaintext", _ -> Response.text(Work.HELLO))
                 .get("/sleep", _ -> {
                     Thread.sleep(Work.SLEEP_MILLIS);
                     return Response.text(Work.HELLO);
@@ -39,14 +41,13 @@ public final class TreadleServer {
                 .post("/upload", request -> Response.text(Long.toString(Work.count(request.body().stream()))));
         for (int i = 0; i < Work.ROUTES; i++) {
             int route = i;
-            routes = routes.get(
+            routes.get(
                     "/api/r" + route + "/{id}/items/{item}",
                     request -> Response.text(Work.item(route, request.pathParam("id"), request.pathParam("item"))));
         }
-        return routes;
     }
 
-    static Response reply(Body body) {
+    public static Response reply(Body body) {
         return Response.ok(body).withHeader("content-type", Work.CONTENT_TYPE);
     }
 }

@@ -53,6 +53,8 @@ final class Routes extends VerticleBase {
             Setups.apply(args, options);
             if (Setup.of(args) == Setup.DOWNSTREAM) {
                 handler = new Downstream(vertx, args, this::reply, handler);
+            } else if (Setup.of(args).isWeb()) {
+                handler = new Web(vertx, args, this::head, handler);
             }
         }
         return vertx.createHttpServer(options).requestHandler(handler).listen(Integer.parseInt(args[0]), Work.HOST);

@@ -20,7 +20,8 @@ final class Setups {
                 .setMaxConcurrentStreams(Work.POOL_SIZE);
         switch (Setup.of(args)) {
             case H2 -> options.setHttp2ClearTextEnabled(true);
-            case TLS ->
+            case GZIP -> options.setCompressionSupported(true).setCompressionLevel(Setup.GZIP_LEVEL);
+            case TLS, WEB_TLS ->
                 options.setSsl(true)
                         .setUseAlpn(true)
                         .addEnabledCipherSuite(Setup.CIPHER)
