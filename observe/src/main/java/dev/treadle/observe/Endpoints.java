@@ -1,5 +1,6 @@
 package dev.treadle.observe;
 
+import dev.treadle.http.Attribute;
 import dev.treadle.http.Filter;
 import dev.treadle.http.Handler;
 import dev.treadle.http.Request;
@@ -14,12 +15,25 @@ import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The routes under {@code /observe}. They are exempt from the server's bounds, so they answer during overload. */
 final class Endpoints {
     private static final Pattern BY_ADDRESS = Pattern.compile("(?i)(localhost|[\\d.]+|\\[[0-9a-f:.]+])(:\\d+)?");
+    private static final Attribute<Boolean> OWN = Attribute.named("observe");
+    private static final Set<String> PATHS = Set.of(
+            "/observe",
+            "/observe/",
+            "/observe/config",
+            "/observe/health",
+            "/observe/health/live",
+            "/observe/health/ready",
+            "/observe/info",
+            "/observe/live",
+            "/observe/metrics",
+            "/observe/requests");
 
     private final Health health;
     private final Metrics metrics;
@@ -35,6 +49,22 @@ final class Endpoints {
         this.live = new LiveView(metrics, health, info);
     }
 
+    /** Whether one of these routes has taken a request, under whatever prefix. Such a one is neither counted nor traced. */
+    static boolean isOwn(Request routed) {
+        return routed.attribute(OWN).isPresent();
+    }
+
+    /** A guess at {@link #isOwn}, for where there is only the path. */
+    static boolean isOwnPath(String path) {
+        return PATHS.contains(path);
+    }
+
+    private static Router.Builder own() {
+        return Router.builder()
+                .options(RouteOptions.exempt())
+                .filter((request, next) -> next.handle(request.withAttribute(OWN, true)));
+    }
+
     /** Any site can point a name of its own at loopback, and its page could then read all of this through the user's browser. */
     static Response onlyByAddress(Request request, Handler next) throws Exception {
         return BY_ADDRESS.matcher(request.header("Host").orElse("localhost")).matches()
@@ -43,18 +73,14 @@ final class Endpoints {
     }
 
     Router health() {
-        return Router.builder()
-                .options(RouteOptions.exempt())
-                .get("/observe/health", _ -> health.answer(true, true))
+        return own().get("/observe/health", _ -> health.answer(true, true))
                 .get("/observe/health/live", _ -> health.answer(true, false))
                 .get("/observe/health/ready", _ -> health.answer(false, true))
                 .build();
     }
 
     Router all(Filter guard) {
-        Router guarded = Router.builder()
-                .options(RouteOptions.exempt())
-                .filter(guard)
+        Router guarded = own().filter(guard)
                 .get("/", Page::serve)
                 .get("/live", _ -> JsonText.reply(live.state()))
                 .get("/requests", this::requests)

@@ -1,5 +1,6 @@
 package dev.treadle.observe;
 
+import dev.treadle.concurrent.Cancellation;
 import dev.treadle.concurrent.Watchdog;
 import dev.treadle.http.Response;
 import dev.treadle.http.Status;
@@ -34,13 +35,29 @@ final class Health {
     private final Duration freezeTimeout;
     private volatile @Nullable Server server;
 
+    /** One call of a check. Its time runs from its own start, so those who ask about one that hangs do not wait again. */
+    private record Run(CompletableFuture<Boolean> result, Cancellation cancellation, long startedAt) {
+        static Run of(HealthCheck check) {
+            Run run = new Run(new CompletableFuture<>(), new Cancellation(), System.nanoTime());
+            THREADS.newThread(() -> {
+                        try {
+                            run.result.complete(run.cancellation.call(check::isUp));
+                        } catch (Throwable e) {
+                            run.result.completeExceptionally(e);
+                        }
+                    })
+                    .start();
+            return run;
+        }
+    }
+
     /** Callers share a run, so however often they ask, a check that hangs holds one thread. */
     private static final class Probe {
         final String name;
         final HealthCheck check;
 
         // Guarded by this.
-        private @Nullable CompletableFuture<Boolean> running;
+        private @Nullable Run running;
         private boolean wasUp = true;
 
         Probe(Map.Entry<String, HealthCheck> named) {
@@ -48,18 +65,9 @@ final class Health {
             check = named.getValue();
         }
 
-        synchronized CompletableFuture<Boolean> start() {
-            if (running == null || running.isDone()) {
-                CompletableFuture<Boolean> result = new CompletableFuture<>();
-                THREADS.newThread(() -> {
-                            try {
-                                result.complete(check.isUp());
-                            } catch (Throwable e) {
-                                result.completeExceptionally(e);
-                            }
-                        })
-                        .start();
-                running = result;
+        synchronized Run start() {
+            if (running == null || running.result.isDone()) {
+                running = Run.of(check);
             }
             return running;
         }
@@ -100,7 +108,7 @@ final class Health {
 
     Response answer(boolean live, boolean ready) throws InterruptedException {
         Map<String, Boolean> results = new LinkedHashMap<>();
-        Map<Probe, CompletableFuture<Boolean>> runs = new LinkedHashMap<>();
+        Map<Probe, Run> runs = new LinkedHashMap<>();
         if (live) {
             results.put("carriers", Watchdog.stalledFor().compareTo(freezeTimeout) < 0);
             liveness.forEach(probe -> runs.put(probe, probe.start()));
@@ -111,9 +119,8 @@ final class Health {
                 readiness.forEach(probe -> runs.put(probe, probe.start()));
             }
         }
-        long deadline = System.nanoTime() + timeout.toNanos();
-        for (Map.Entry<Probe, CompletableFuture<Boolean>> run : runs.entrySet()) {
-            results.put(run.getKey().name, await(run.getKey(), run.getValue(), deadline));
+        for (Map.Entry<Probe, Run> run : runs.entrySet()) {
+            results.put(run.getKey().name, await(run.getKey(), run.getValue()));
         }
         Map<String, String> checks = new LinkedHashMap<>();
         results.forEach((name, up) -> checks.put(name, word(up)));
@@ -122,13 +129,14 @@ final class Health {
                 .withStatus(up ? Status.OK : Status.SERVICE_UNAVAILABLE);
     }
 
-    private boolean await(Probe probe, CompletableFuture<Boolean> run, long deadline) throws InterruptedException {
+    private boolean await(Probe probe, Run run) throws InterruptedException {
         try {
-            boolean up = run.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+            boolean up = run.result.get(timeout.toNanos() - (System.nanoTime() - run.startedAt), TimeUnit.NANOSECONDS);
             return probe.note(up, up ? "is up again" : "is down", null);
         } catch (ExecutionException e) {
             return probe.note(false, "failed", e.getCause());
         } catch (TimeoutException _) {
+            run.cancellation.cancel(Cancellation.Reason.DEADLINE);
             return probe.note(false, "has no answer after " + timeout.toMillis() + " ms (checkTimeout)", null);
         }
     }

@@ -9,7 +9,9 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
+import java.util.WeakHashMap;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 
@@ -19,14 +21,9 @@ final class LimitMeters {
     private static final int MAX_NAMES = 500;
 
     record Counts(String name, long running, long concurrency, long waiting, long queue, long refused) {
-        static Counts of(Limit limit) {
+        static Counts of(Limit limit, long refused) {
             return new Counts(
-                    limit.name(),
-                    limit.running(),
-                    limit.concurrency(),
-                    limit.waiting(),
-                    limit.queue(),
-                    limit.refused());
+                    limit.name(), limit.running(), limit.concurrency(), limit.waiting(), limit.queue(), refused);
         }
 
         Counts plus(Counts other) {
@@ -42,8 +39,9 @@ final class LimitMeters {
 
     private final MeterRegistry registry;
 
-    /** Guarded by this. */
+    // Guarded by this.
     private final Map<String, List<Meter>> meters = new HashMap<>();
+    private final Map<Limit, Long> refusalsSeen = new WeakHashMap<>();
 
     private volatile Map<String, Counts> latest = Map.of();
 
@@ -58,7 +56,13 @@ final class LimitMeters {
 
     synchronized void refresh() {
         Map<String, Counts> counts = new TreeMap<>();
-        Limit.all().forEach(limit -> counts.merge(limit.name(), Counts.of(limit), Counts::plus));
+        for (Limit limit : Limit.all()) {
+            // Only what is new is added, or the count would fall when one of several limits of a name is collected.
+            long refused = limit.refused();
+            long added = refused - Objects.requireNonNullElse(refusalsSeen.put(limit, refused), 0L);
+            Counts before = counts.containsKey(limit.name()) ? null : latest.get(limit.name());
+            counts.merge(limit.name(), Counts.of(limit, added + (before == null ? 0 : before.refused)), Counts::plus);
+        }
         if (counts.size() > MAX_NAMES) {
             // Those that have meters keep them, and the application's own come before those of hosts.
             counts.keySet()

@@ -26,6 +26,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
 import jdk.management.VirtualThreadSchedulerMXBean;
 import org.jspecify.annotations.Nullable;
 
@@ -51,8 +52,8 @@ final class Metrics implements Observer {
                 : new CompositeMeterRegistry(io.micrometer.core.instrument.Clock.SYSTEM, others).add(prometheus);
         limits = new LimitMeters(registry);
         pools = new PoolMeters(registry);
-        served = new Timers(registry, "http.server.requests", "route");
-        called = new Timers(registry, "http.client.requests", "host");
+        served = new Timers(registry, "http.server.requests", "route", Integer.MAX_VALUE);
+        called = new Timers(registry, "http.client.requests", "host", PoolMeters.MAX_HOSTS);
         new JvmMemoryMetrics().bindTo(registry);
         new ProcessorMetrics().bindTo(registry);
         new UptimeMetrics().bindTo(registry);
@@ -66,6 +67,31 @@ final class Metrics implements Observer {
                 "treadle.scheduler.stalled.seconds",
                 "How long no virtual thread has been able to start",
                 () -> Watchdog.stalledFor().toMillis() / 1e3);
+        gauge("treadle.server.connections", "Open connections", () -> ofServer(Server::connectionCount));
+        gauge(
+                "treadle.server.buffered.bytes",
+                "What clients have sent that is in memory",
+                () -> ofServer(Server::bufferedBytes));
+        pinCounter("treadle.pins", "Times that a virtual thread blocked while pinned", PinReport.Site::count);
+        pinCounter(
+                "treadle.pinned.seconds",
+                "How long pins held carriers",
+                site -> site.total().toNanos() / 1e9);
+    }
+
+    private void pinCounter(String name, String description, ToDoubleFunction<PinReport.Site> value) {
+        FunctionCounter.builder(
+                        name,
+                        this,
+                        _ -> ofServer(
+                                own -> own.pins().stream().mapToDouble(value).sum()))
+                .description(description)
+                .register(registry);
+    }
+
+    private double ofServer(ToDoubleFunction<Server> value) {
+        Server watched = server;
+        return watched == null ? 0 : value.applyAsDouble(watched);
     }
 
     private void gauge(String name, String description, Supplier<Number> value) {
@@ -74,29 +100,7 @@ final class Metrics implements Observer {
 
     void watch(Server started) {
         server = started;
-        gauge("treadle.server.connections", "Open connections", started::connectionCount);
-        gauge("treadle.server.buffered.bytes", "What clients have sent that is in memory", started::bufferedBytes);
-        FunctionCounter.builder(
-                        "treadle.pins",
-                        started,
-                        own -> own.pins().stream()
-                                .mapToLong(PinReport.Site::count)
-                                .sum())
-                .description("Times that a virtual thread blocked while pinned")
-                .register(registry);
-        FunctionCounter.builder(
-                        "treadle.pinned.seconds",
-                        started,
-                        own -> own.pins().stream()
-                                        .mapToLong(site -> site.total().toMillis())
-                                        .sum()
-                                / 1e3)
-                .description("How long that held carriers")
-                .register(registry);
-    }
-
-    void watch(Client client) {
-        pools.add(client);
+        refresh();
     }
 
     @Nullable
@@ -111,16 +115,21 @@ final class Metrics implements Observer {
 
     private void record(Outcome outcome) {
         Request request = outcome.request();
-        String route = request.route().orElse("none");
-        if (route.startsWith("/observe/") || route.equals("/observe")) {
+        if (Endpoints.isOwn(request)) {
             return;
         }
         Result result = Result.ofServed(outcome);
-        served.get(request.method(), route, result).record(outcome.duration());
-        history.record(outcome.duration().toNanos(), result.isServerFault());
+        long nanos = outcome.duration().toNanos();
+        served.get(request.method(), request.route().orElse("none"), result).record(nanos, TimeUnit.NANOSECONDS);
+        // How long a WebSocket stayed open is no latency. The first test spares the others a look at their headers.
+        if (outcome.duration().toSeconds() == 0 || !Result.isOpenEnded(outcome)) {
+            history.record(nanos, result.isServerFault());
+        }
     }
 
-    Filter filter(Client client) {
+    /** The filter holds the client, so its pools are measured for as long as any view of it can be used. */
+    Filter watch(Client client) {
+        pools.add(client);
         return (request, next) -> {
             long start = System.nanoTime();
             String host = Target.of(client, request).origin();

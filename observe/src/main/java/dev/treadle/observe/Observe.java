@@ -2,6 +2,7 @@ package dev.treadle.observe;
 
 import dev.treadle.client.Client;
 import dev.treadle.http.Filter;
+import dev.treadle.http.Observer;
 import dev.treadle.http.Router;
 import dev.treadle.server.Listener;
 import dev.treadle.server.ServerBuilder;
@@ -35,15 +36,23 @@ public final class Observe {
     private final Metrics metrics;
     private final Endpoints endpoints;
     private final @Nullable Tracing tracing;
-    private final boolean mdc;
+    private final @Nullable Observer loggingContext;
     private final AtomicBoolean watching = new AtomicBoolean();
 
     private Observe(Builder builder) {
         health = new Health(builder.liveness, builder.readiness, builder.checkTimeout, builder.freezeTimeout);
         metrics = new Metrics(builder.registries);
         tracing = builder.telemetry == null ? null : new Tracing(builder.telemetry);
-        mdc = builder.mdc;
+        loggingContext = builder.mdc ? loggingContext() : null;
         endpoints = new Endpoints(health, metrics, new LinkedHashMap<>(builder.info), builder.config);
+    }
+
+    private static Observer loggingContext() {
+        try {
+            return new LoggingContext();
+        } catch (LinkageError e) {
+            throw new IllegalStateException("mdc() needs org.slf4j:slf4j-api, the module org.slf4j", e);
+        }
     }
 
     public static Builder builder() {
@@ -58,8 +67,8 @@ public final class Observe {
         if (tracing != null) {
             server.observer(tracing);
         }
-        if (mdc) {
-            server.observer(new LoggingContext());
+        if (loggingContext != null) {
+            server.observer(loggingContext);
         }
         return server.observer(metrics).onStart(started -> {
             health.watch(started);
@@ -69,8 +78,7 @@ public final class Observe {
 
     /** A view of a client whose calls are timed and traced, gRPC's included. Its pools are measured too. */
     public Client watch(Client client) {
-        metrics.watch(client);
-        Client timed = client.withFilter(metrics.filter(client));
+        Client timed = client.withFilter(metrics.watch(client));
         return tracing == null ? timed : timed.withFilter(tracing.filter(client));
     }
 
@@ -168,7 +176,7 @@ public final class Observe {
             return this;
         }
 
-        /** Makes spans, propagated as W3C trace context unless the instance has propagators of its own. Off by default. */
+        /** Makes spans, propagated as W3C trace context and baggage unless the instance has propagators of its own. Off by default. */
         public Builder tracing(OpenTelemetry instance) {
             telemetry = Objects.requireNonNull(instance);
             return this;

@@ -2,16 +2,15 @@ package dev.treadle.observe;
 
 import dev.treadle.client.ClientException;
 import dev.treadle.concurrent.Cancellation.Reason;
+import dev.treadle.concurrent.LimitExceededException;
 import dev.treadle.http.Completion;
 import dev.treadle.http.Handler;
 import dev.treadle.http.Headers;
 import dev.treadle.http.Observer;
 import dev.treadle.http.Request;
 import dev.treadle.http.Response;
-import dev.treadle.http.Status;
-import java.util.List;
+import dev.treadle.http.Version;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -20,52 +19,55 @@ import org.jspecify.annotations.Nullable;
  * How an exchange ended, on a server or a client.
  *
  * @param status 0 if there was no reply
- * @param grpcStatus -1 if it was no gRPC call
+ * @param grpc null if it was no gRPC call
+ * @param cancelled why the exchange was cancelled, if it was and has failed
  */
-record Result(int status, int grpcStatus, @Nullable Throwable failure) {
-    static final List<String> GRPC_CODES = List.of(
-            "OK",
-            "CANCELLED",
-            "UNKNOWN",
-            "INVALID_ARGUMENT",
-            "DEADLINE_EXCEEDED",
-            "NOT_FOUND",
-            "ALREADY_EXISTS",
-            "PERMISSION_DENIED",
-            "RESOURCE_EXHAUSTED",
-            "FAILED_PRECONDITION",
-            "ABORTED",
-            "OUT_OF_RANGE",
-            "UNIMPLEMENTED",
-            "INTERNAL",
-            "UNAVAILABLE",
-            "DATA_LOSS",
-            "UNAUTHENTICATED");
+record Result(
+        int status,
+        @Nullable GrpcCode grpc,
+        @Nullable Throwable failure,
+        @Nullable Reason cancelled) {
+    static boolean isGrpcCall(Request request) {
+        return request.method().equals("POST") && isGrpc(request.headers());
+    }
 
-    /** Those that OpenTelemetry counts against a server. */
-    private static final Set<String> GRPC_FAULTS =
-            Set.of("UNKNOWN", "DEADLINE_EXCEEDED", "UNIMPLEMENTED", "INTERNAL", "UNAVAILABLE", "DATA_LOSS");
+    static boolean isServedGrpc(Request request) {
+        return request.version() == Version.HTTP_2 && isGrpcCall(request);
+    }
 
-    static boolean isGrpc(Request request) {
-        return request.method().equals("POST")
-                && request.header("Content-Type")
-                        .filter(type -> type.startsWith("application/grpc") && !type.startsWith("application/grpc-"))
-                        .isPresent();
+    private static boolean isGrpc(Headers headers) {
+        String type = headers.first("Content-Type").orElse("");
+        return type.startsWith("application/grpc") && !type.startsWith("application/grpc-");
+    }
+
+    /** Whether this was a WebSocket or an event stream, which lasts until one side leaves. */
+    static boolean isOpenEnded(Observer.Outcome outcome) {
+        int status = status(outcome.completion());
+        return status == 101
+                || (status == 200 && outcome.request().method().equals("CONNECT"))
+                || outcome.headers().first("Content-Type").orElse("").startsWith("text/event-stream");
     }
 
     static Result ofServed(Observer.Outcome outcome) {
-        return of(outcome.request(), outcome.completion(), outcome.headers(), outcome.trailers());
+        Result result = of(outcome.request(), outcome.completion());
+        return isServedGrpc(outcome.request()) ? result.asGrpc(outcome.headers(), outcome.trailers()) : result;
     }
 
     /** Makes a client's call, and reports its result when its reply's body has ended. */
     static Response ofCall(Request request, Handler next, Consumer<Result> report) throws Exception {
         AtomicReference<@Nullable Response> reply = new AtomicReference<>();
         request.onComplete(end -> {
+            Result result = of(request, end);
             Response response = reply.get();
-            report.accept(
-                    response == null
-                            ? of(request, end, Headers.EMPTY, Headers.EMPTY)
-                            : of(request, end, response.headers(), trailers(response)));
+            Headers headers = response == null ? Headers.EMPTY : response.headers();
+            if (isGrpcCall(request)) {
+                report.accept(result.asGrpc(headers, response == null ? Headers.EMPTY : trailers(response)));
+            } else if (result.status == 200 && headers.contains("Sec-WebSocket-Accept")) {
+                // A client's filters see a 101 as a 200.
+                report.accept(new Result(101, null, result.failure, result.cancelled));
+            } else {
+                report.accept(result);
+            }
         });
         Response response = next.handle(request);
         reply.set(response);
@@ -80,35 +82,38 @@ record Result(int status, int grpcStatus, @Nullable Throwable failure) {
         }
     }
 
-    private static Result of(Request request, Completion end, Headers headers, Headers trailers) {
-        int status = end.status().map(Status::code).orElse(0);
-        return new Result(
-                status,
-                isGrpc(request)
-                        ? grpcStatus(
-                                request,
-                                status,
-                                end,
-                                trailers.first("grpc-status").or(() -> headers.first("grpc-status")))
-                        : -1,
-                end.failure().orElse(null));
+    private static Result of(Request request, Completion end) {
+        Throwable failure = end.failure().orElse(null);
+        Reason cancelled =
+                failure == null ? null : request.cancellation().reason().orElse(null);
+        return new Result(status(end), null, failure, cancelled);
     }
 
-    private static int grpcStatus(Request request, int status, Completion end, Optional<String> sent) {
-        if (sent.isPresent()) {
-            return sent.get().matches("\\d|1[0-6]") ? Integer.parseInt(sent.get()) : GRPC_CODES.indexOf("UNKNOWN");
+    private static int status(Completion end) {
+        return end.status().isPresent() ? end.status().get().code() : 0;
+    }
+
+    private Result asGrpc(Headers headers, Headers trailers) {
+        Optional<String> sent = trailers.first("grpc-status").or(() -> headers.first("grpc-status"));
+        return new Result(status, sent.map(GrpcCode::parse).orElseGet(() -> implied(headers)), failure, cancelled);
+    }
+
+    private GrpcCode implied(Headers headers) {
+        if (cancelled != null) {
+            return cancelled == Reason.DEADLINE ? GrpcCode.DEADLINE_EXCEEDED : GrpcCode.CANCELLED;
         }
-        boolean late = request.cancellation().reason().orElse(null) == Reason.DEADLINE;
-        return GRPC_CODES.indexOf(
-                late
-                        ? "DEADLINE_EXCEEDED"
-                        : end.failure().orElse(null) instanceof ClientException
-                                        && !request.cancellation().isCancelled()
-                                ? "UNAVAILABLE"
-                                : status > 200 ? "UNKNOWN" : "CANCELLED");
+        if (status > 0 && !isGrpc(headers)) {
+            return GrpcCode.ofHttp(status);
+        }
+        return switch (failure) {
+            case ClientException e when e.kind() == ClientException.Kind.TIMEOUT -> GrpcCode.DEADLINE_EXCEEDED;
+            case ClientException _ -> GrpcCode.UNAVAILABLE;
+            case LimitExceededException _ -> GrpcCode.RESOURCE_EXHAUSTED;
+            case null, default -> GrpcCode.CANCELLED;
+        };
     }
 
     boolean isServerFault() {
-        return grpcStatus >= 0 ? GRPC_FAULTS.contains(GRPC_CODES.get(grpcStatus)) : status >= 500;
+        return grpc != null ? grpc.isServerFault() : status >= 500;
     }
 }

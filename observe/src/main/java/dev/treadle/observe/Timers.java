@@ -3,9 +3,12 @@ package dev.treadle.observe;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** The timers of one name, kept here because Micrometer's own lookup builds and sorts tags each time. */
 final class Timers {
@@ -17,14 +20,24 @@ final class Timers {
             .mapToObj(Duration::ofMillis)
             .toArray(Duration[]::new);
 
-    private record Key(String method, String place, int status, int grpcStatus) {}
+    private record Key(
+            String method,
+            String place,
+            int status,
+            @Nullable GrpcCode grpc) {}
 
     private final MeterRegistry registry;
     private final String name;
     private final String placeLabel;
+    private final int maxPlaces;
     private final Map<Key, Timer> timers = new ConcurrentHashMap<>();
 
-    Timers(MeterRegistry registry, String name, String placeLabel) {
+    /** Guarded by this. */
+    private final Set<String> places = new HashSet<>();
+
+    /** A place is a route or a host. Those beyond the bounds share the label {@code other}. */
+    Timers(MeterRegistry registry, String name, String placeLabel, int maxPlaces) {
+        this.maxPlaces = maxPlaces;
         this.registry = registry;
         this.name = name;
         this.placeLabel = placeLabel;
@@ -39,13 +52,17 @@ final class Timers {
     }
 
     Timer get(String method, String place, Result result) {
-        Key key = new Key(known(method), place, result.status(), result.grpcStatus());
+        Key key = new Key(known(method), place, result.status(), result.grpc());
         Timer timer = timers.get(key);
         return timer != null
                 ? timer
                 : timers.computeIfAbsent(
-                        timers.size() < MAX_TIMERS ? key : new Key(key.method, "other", key.status, key.grpcStatus),
-                        this::register);
+                        admits(place) ? key : new Key(key.method, "other", key.status, key.grpc), this::register);
+    }
+
+    private synchronized boolean admits(String place) {
+        return timers.size() < MAX_TIMERS
+                && (places.contains(place) || (places.size() < maxPlaces && places.add(place)));
     }
 
     private Timer register(Key key) {
@@ -58,7 +75,8 @@ final class Timers {
                         "status",
                         key.status == 0 ? "none" : Integer.toString(key.status),
                         "grpc_status",
-                        key.grpcStatus < 0 ? "" : Result.GRPC_CODES.get(key.grpcStatus))
+                        key.grpc == null ? "" : key.grpc.name())
+                .description("From the head of a request to the end of its reply")
                 .serviceLevelObjectives(BUCKETS)
                 .register(registry);
     }
