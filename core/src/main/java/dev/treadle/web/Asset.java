@@ -21,7 +21,7 @@ interface Asset {
 
     long size();
 
-    Validators validators();
+    Validators validators() throws IOException;
 
     /** The body of a part of it, whose later reads run on {@code disk}. */
     Body open(ByteRange range, Disk disk) throws IOException;

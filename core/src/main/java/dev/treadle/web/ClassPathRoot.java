@@ -4,6 +4,7 @@ import dev.treadle.http.Body;
 import dev.treadle.internal.base.BulkInputStream;
 import dev.treadle.internal.base.Disk;
 import dev.treadle.internal.base.Log;
+import dev.treadle.internal.base.PercentEncoding;
 import dev.treadle.internal.base.UriPath;
 import java.io.IOException;
 import java.io.InputStream;
@@ -11,16 +12,22 @@ import java.net.JarURLConnection;
 import java.net.URI;
 import java.net.URL;
 import java.net.URLConnection;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.jar.JarEntry;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The resources under a folder of the class path, whether that is in jars or on disk. */
 final class ClassPathRoot implements Asset.Root {
+    private static final Pattern ESCAPED_SURROGATES = Pattern.compile("%ed%a.%..%ed%b.%..");
+
     private final ClassLoader loader;
     private final String prefix;
     private final Map<Path, FolderRoot> folders = new ConcurrentHashMap<>();
@@ -40,6 +47,7 @@ final class ClassPathRoot implements Asset.Root {
         if (url == null) {
             return null;
         }
+        url = repaired(url);
         if (url.getProtocol().equals("file")) {
             return folderOf(url, path).find(path);
         }
@@ -47,13 +55,27 @@ final class ClassPathRoot implements Asset.Root {
         if (!(connection instanceof JarURLConnection jar)) {
             throw new IOException("only jars and folders can be served from the class path, not " + url.getProtocol());
         }
+        jar.setUseCaches(true); // Otherwise each request would open the jar, and leave it open.
         JarEntry entry = jar.getJarEntry();
         return entry == null ? null : new Entry(jar, entry);
     }
 
+    /** The JDK's loaders escape each half of a surrogate pair on its own, which its URL handlers then cannot read. */
+    private static URL repaired(URL url) throws IOException {
+        Matcher pairs = ESCAPED_SURROGATES.matcher(url.toString());
+        if (!pairs.find()) {
+            return url;
+        }
+        return uriOf(pairs.replaceAll(pair -> {
+                    byte[] bytes = HexFormat.of().withPrefix("%").parseHex(pair.group());
+                    return PercentEncoding.escapeReserved(new String(bytes, Charset.forName("CESU-8")));
+                }))
+                .toURL();
+    }
+
     private FolderRoot folderOf(URL resource, String path) throws IOException {
-        Path folder = Path.of(URI.create(resource.toString()));
-        for (int depth = path.isEmpty() ? 0 : path.split("/", -1).length; depth > 0; depth--) {
+        Path folder = Path.of(uriOf(resource.toString()));
+        for (int depth = path.split("/", -1).length; depth > 0; depth--) {
             folder = Objects.requireNonNull(folder.getParent());
         }
         FolderRoot root = folders.get(folder);
@@ -62,6 +84,11 @@ final class ClassPathRoot implements Asset.Root {
             folders.put(folder, root);
         }
         return root;
+    }
+
+    /** A loader that was given {@code File.toURL()} leaves the spaces in its own folder unescaped. */
+    private static URI uriOf(String url) {
+        return URI.create(url.replace(" ", "%20"));
     }
 
     private record Entry(JarURLConnection jar, JarEntry entry) implements Asset {
@@ -116,6 +143,11 @@ final class ClassPathRoot implements Asset.Root {
             int count = left == 0 ? 0 : disk.call(() -> in.readNBytes(into, offset, (int) Math.min(length, left)));
             left -= count;
             return count == 0 ? -1 : count;
+        }
+
+        @Override
+        public int available() {
+            return (int) Math.min(left, Integer.MAX_VALUE);
         }
 
         @Override

@@ -1,5 +1,7 @@
 package dev.treadle.web;
 
+import dev.treadle.concurrent.Cancellation;
+import dev.treadle.concurrent.CancelledException;
 import dev.treadle.concurrent.Execution;
 import dev.treadle.internal.base.Disk;
 import java.io.IOException;
@@ -27,5 +29,22 @@ final class DiskPool implements Disk {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("interrupted while waiting for a disk");
         }
+    }
+
+    /** For the reads of a reply under way, whose client may only have half-closed. If it has gone, the next write fails. */
+    Disk outlastingDisconnect() {
+        return new Disk() {
+            @Override
+            public <T> T call(CallableOp<T, IOException> work) throws IOException {
+                try {
+                    return DiskPool.this.call(work);
+                } catch (CancelledException e) {
+                    if (e.reason() != Cancellation.Reason.DISCONNECT) {
+                        throw e;
+                    }
+                    return Cancellation.<T, IOException>shield(() -> DiskPool.this.call(work));
+                }
+            }
+        };
     }
 }

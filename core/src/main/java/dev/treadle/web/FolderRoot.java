@@ -13,38 +13,37 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** The files under a folder. A link is followed only if it leads to what could be served under its own name. */
 final class FolderRoot implements Asset.Root {
-    private final Path folder;
+    /** Reproducible images give every version of a file one date, in 1970 or 1980. */
+    private static final Instant FIRST_REAL_DATE = Instant.parse("1981-01-01T00:00:00Z");
 
-    /** The folder may itself be a link that a deployment switches. */
-    private volatile Path realFolder;
+    private final Path folder;
 
     FolderRoot(Path folder) throws IOException {
         if (!Files.isDirectory(folder)) {
             throw new NoSuchFileException(folder.toAbsolutePath().toString(), null, "not a folder to serve files from");
         }
         this.folder = folder.toAbsolutePath();
-        this.realFolder = folder.toRealPath();
     }
 
     @Override
     public @Nullable Asset find(String path) throws IOException {
         try {
-            Path named = folder.resolve(path);
+            // The folder may itself be a link that a deployment switches.
+            Path root = folder.toRealPath();
+            Path named = root.resolve(path);
             if (!Files.exists(named)) {
                 return null;
             }
             Path real = named.toRealPath();
-            if (!isInside(real)) {
-                realFolder = folder.toRealPath();
-                if (!isInside(real)) {
-                    return null;
-                }
+            if (!isInside(root, real)) {
+                return null;
             }
             BasicFileAttributes attributes =
                     Files.readAttributes(real, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
@@ -55,8 +54,7 @@ final class FolderRoot implements Asset.Root {
     }
 
     /** Kubernetes links the files of a volume into a folder whose name starts with two dots. */
-    private boolean isInside(Path real) {
-        Path root = realFolder;
+    private static boolean isInside(Path root, Path real) {
         if (!real.startsWith(root)) {
             return false;
         }
@@ -81,11 +79,17 @@ final class FolderRoot implements Asset.Root {
         }
 
         @Override
-        public Validators validators() {
+        public Validators validators() throws IOException {
             FileTime time = attributes.lastModifiedTime();
-            return new Validators(
-                    "\"" + Long.toHexString(time.to(TimeUnit.MICROSECONDS)) + "-" + Long.toHexString(size()) + "\"",
-                    Optional.of(time.toInstant()));
+            if (time.toInstant().isBefore(FIRST_REAL_DATE)
+                    && path.getFileSystem().supportedFileAttributeViews().contains("unix")) {
+                return Validators.of(etag((FileTime) Files.getAttribute(path, "unix:ctime")));
+            }
+            return new Validators(etag(time), Optional.of(time.toInstant()));
+        }
+
+        private String etag(FileTime time) {
+            return "\"" + Long.toHexString(time.to(TimeUnit.MICROSECONDS)) + "-" + Long.toHexString(size()) + "\"";
         }
 
         @Override
@@ -93,7 +97,7 @@ final class FolderRoot implements Asset.Root {
             FileChannel channel = FileChannel.open(path, LinkOption.NOFOLLOW_LINKS);
             Body body = null;
             try {
-                if (channel.size() != size()) {
+                if (channel.size() != size() && !hasOnlyGrown(channel)) {
                     throw new StaticFiles.ChangedException(path);
                 }
                 if (range.length() <= SMALL_BYTES) {
@@ -106,6 +110,12 @@ final class FolderRoot implements Asset.Root {
                     channel.close();
                 }
             }
+        }
+
+        /** As a log does, which would never hold still. It is served as far as it was measured. */
+        private boolean hasOnlyGrown(FileChannel channel) throws IOException {
+            Object key = Files.readAttributes(path, BasicFileAttributes.class).fileKey();
+            return channel.size() > size() && key != null && key.equals(attributes.fileKey());
         }
     }
 }

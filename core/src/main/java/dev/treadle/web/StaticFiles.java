@@ -5,9 +5,9 @@ import dev.treadle.http.Headers;
 import dev.treadle.http.Request;
 import dev.treadle.http.Response;
 import dev.treadle.http.Status;
-import dev.treadle.internal.base.Disk;
 import dev.treadle.internal.base.Log;
 import dev.treadle.internal.base.UriPath;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
@@ -36,7 +36,7 @@ public final class StaticFiles implements Handler {
     private static final int MAX_TRIES = 3;
 
     private final Asset.Root root;
-    private final Disk disk;
+    private final DiskPool disk;
     private final String index;
     private final @Nullable String fallback;
     private final boolean precompressed;
@@ -54,7 +54,7 @@ public final class StaticFiles implements Handler {
 
     private StaticFiles(
             Asset.Root root,
-            Disk disk,
+            DiskPool disk,
             String index,
             @Nullable String fallback,
             boolean precompressed,
@@ -168,8 +168,12 @@ public final class StaticFiles implements Handler {
         }
         for (int tries = 1; ; tries++) {
             try {
-                return disk.call(() -> locate(request, name));
-            } catch (ChangedException | NoSuchFileException e) {
+                Response response = disk.call(() -> locate(request, name));
+                if (response.isStreamed()) {
+                    request.onComplete(response::close); // Its file is open, and the caller may drop it.
+                }
+                return response;
+            } catch (ChangedException | NoSuchFileException | EOFException e) {
                 if (tries == MAX_TRIES) {
                     throw e;
                 }
@@ -274,7 +278,7 @@ public final class StaticFiles implements Handler {
             return Response.of(
                     range == null ? Status.OK : Status.PARTIAL_CONTENT,
                     headers.build(),
-                    asset.open(range == null ? new ByteRange(0, size) : range, disk));
+                    asset.open(range == null ? new ByteRange(0, size) : range, disk.outlastingDisconnect()));
         } catch (AccessDeniedException _) {
             return notFound();
         }

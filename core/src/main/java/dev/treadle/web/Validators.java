@@ -7,6 +7,7 @@ import dev.treadle.http.Status;
 import dev.treadle.internal.base.HttpDate;
 import dev.treadle.internal.base.Log;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -78,9 +79,10 @@ public record Validators(String etag, Optional<Instant> lastModified) {
         return tag.startsWith("W/") ? tag.substring(2) : tag;
     }
 
-    /** Empty if either date is missing or unreadable. Dates on the wire have whole seconds. */
+    /** Empty if either date is missing, repeated or unreadable. Dates on the wire have whole seconds. */
     private Optional<Boolean> isAfter(Headers headers, String name) {
-        OptionalLong given = headers.first(name).map(HttpDate::parse).orElse(OptionalLong.empty());
+        List<String> dates = headers.all(name);
+        OptionalLong given = dates.size() == 1 ? HttpDate.parse(dates.getFirst()) : OptionalLong.empty();
         return given.isEmpty() ? Optional.empty() : lastModified.map(time -> time.getEpochSecond() > given.getAsLong());
     }
 }
