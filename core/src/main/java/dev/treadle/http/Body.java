@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.Flow;
@@ -124,6 +125,16 @@ public abstract sealed class Body implements Closeable permits BytesBody, FileBo
         return new SourceBody(file);
     }
 
+    /**
+     * What a lambda makes of other bodies. They are closed with it, and the trailers of the last are its own.
+     *
+     * @param length -1 if it is not known
+     * @hidden
+     */
+    public static Body madeOf(List<Body> sources, long length, Writer writer) {
+        return new WrittenBody(writer, length, sources.getLast()::trailers, () -> sources.forEach(Body::close));
+    }
+
     private static long checkLength(long length) {
         if (length < 0) {
             throw new IllegalArgumentException("body length " + length + " is negative");
@@ -182,7 +193,8 @@ public abstract sealed class Body implements Closeable permits BytesBody, FileBo
 
     /**
      * This content through a decoder, such as {@code GZIPInputStream::new}. The limit on reading a peer's body into memory
-     * then bounds what comes out, even as a stream, since a few bytes can stand for very many.
+     * then bounds what comes out, even as a stream, since a few bytes can stand for very many. What goes in
+     * may be twice that and 64 KiB, since very many can stand for none.
      */
     public final Body decoded(Decoder decoder) throws IOException {
         return incoming(new DecodedContent(this, stream(), Objects.requireNonNull(decoder)));

@@ -1,5 +1,6 @@
 package dev.treadle.http;
 
+import dev.treadle.internal.base.BulkInputStream;
 import dev.treadle.internal.base.HeaderBlock;
 import dev.treadle.internal.base.IncomingBody;
 import java.io.IOException;
@@ -11,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 final class DecodedContent extends IncomingBody {
     /** For content that is not a peer's, and so has no limit of its own. */
     private static final int USUAL_MAX_BYTES = 64 << 20;
+
+    private static final int SLACK_BYTES = 64 * 1024;
 
     private final Body body;
     private final InputStream encoded;
@@ -40,7 +43,7 @@ final class DecodedContent extends IncomingBody {
                 throw new IOException("the body is closed");
             }
             if (decoded == null) {
-                decoded = decoder.decode(encoded);
+                decoded = decoder.decode(new Bounded());
             }
             int count = total > maxBytes() ? 0 : decoded.read(into, offset, length);
             total += Math.max(0, count);
@@ -51,6 +54,26 @@ final class DecodedContent extends IncomingBody {
             return count;
         } finally {
             reading.unlock();
+        }
+    }
+
+    /** The encoded content, which could otherwise go on for ever and yield nothing. */
+    private final class Bounded extends BulkInputStream {
+        private long taken;
+
+        @Override
+        protected int readSome(byte[] into, int offset, int length) throws IOException {
+            int count = encoded.read(into, offset, length);
+            taken += Math.max(0, count);
+            if (taken > 2L * maxBytes() + SLACK_BYTES) {
+                throw tooLarge(taken);
+            }
+            return count;
+        }
+
+        @Override
+        public int available() throws IOException {
+            return encoded.available();
         }
     }
 

@@ -6,10 +6,13 @@ import dev.treadle.http.Handler;
 import dev.treadle.http.Headers;
 import dev.treadle.http.Request;
 import dev.treadle.http.Response;
+import dev.treadle.internal.base.HeaderBlock;
+import dev.treadle.internal.base.KnownHeader;
 import dev.treadle.internal.base.Settings;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.zip.Deflater;
@@ -22,6 +25,9 @@ import java.util.zip.Deflater;
  * gives the secret away.
  */
 public final class Compression implements Filter {
+    /** A larger array is compressed as it is sent, so that no second copy of it is held. */
+    private static final int MAX_WHOLE_BYTES = 1 << 20;
+
     private final int level;
     private final int minBytes;
     private final Predicate<MediaType> types;
@@ -62,6 +68,9 @@ public final class Compression implements Filter {
     /** Text, JSON, XML, scripts and the like. Not event streams: each would hold 256 KiB outside the heap while it is open. */
     public static boolean isText(MediaType type) {
         String name = type.essence();
+        if (name.startsWith("application/grpc")) {
+            return false; // It compresses message by message, and its peers know no other way.
+        }
         return name.startsWith("text/")
                 ? !name.equals("text/event-stream")
                 : name.endsWith("json")
@@ -89,63 +98,89 @@ public final class Compression implements Filter {
 
     Response compress(Request request, Response response) throws IOException {
         Body body = response.body();
-        Response head = head(request, response, body.length().orElse(Long.MAX_VALUE));
+        byte[] bytes = body.array();
+        long declared = declaredLength(response.headers());
+        // An empty reply to HEAD may come from a route that knows the length and did not build the content.
+        boolean standsIn = bytes != null
+                && bytes.length == 0
+                && declared >= 0
+                && request.method().equals("HEAD");
+        long length = standsIn ? declared : body.length().orElse(declared);
+        Response head = head(request, response, length);
         if (!encodes(response, head)) {
             return head;
         }
-        byte[] bytes = body.array();
-        if (bytes != null) {
+        if (bytes != null && !standsIn && bytes.length <= MAX_WHOLE_BYTES) {
             ByteArrayOutputStream packed = new ByteArrayOutputStream(bytes.length / 4 + 32);
-            pack(body, packed);
+            pack(body, length, packed);
             return head.withBody(Body.of(packed.toByteArray()));
         }
-        request.onComplete(body::close);
-        return head.withBody(Body.streaming(out -> pack(body, out)).withTrailers(body::trailers));
+        // A file is measured again when it is opened.
+        long promised = response.isStreamed() ? length : -1;
+        return head.withBody(Body.madeOf(List.of(body), -1, out -> pack(body, promised, out)));
     }
 
-    private void pack(Body body, OutputStream out) throws IOException {
-        try (GzipStream gzip = open(out)) {
+    /** Returns -1 if there is none. */
+    static long declaredLength(Headers headers) {
+        HeaderBlock fields = headers.block();
+        int field = fields.find(KnownHeader.CONTENT_LENGTH, 0);
+        return field < 0 ? -1 : fields.number(field);
+    }
+
+    private void pack(Body body, long length, OutputStream out) throws IOException {
+        try (GzipStream gzip = open(out, length)) {
             body.writeTo(gzip.lent());
             gzip.finish();
         }
     }
 
-    GzipStream open(OutputStream out) {
-        return new GzipStream(out, level);
+    GzipStream open(OutputStream out, long length) {
+        return new GzipStream(out, level, length);
     }
 
     static boolean encodes(Response before, Response after) {
         return after.headers().contains("Content-Encoding") && !before.headers().contains("Content-Encoding");
     }
 
-    /** The reply with the headers that it is to have, for content of this length. */
+    /** The reply with the headers that it is to have, for content of this length, or -1. */
     Response head(Request request, Response response, long length) {
         Headers headers = response.headers();
         int code = response.status().code();
         if (code == 304) {
-            return response.varyingBy("Accept-Encoding");
+            // RFC 9111 §4.3.4: a cache refreshes only the copy that has this very tag.
+            boolean heldCompressed = headers.first("ETag")
+                    .filter(tag -> FieldValue.elements(request.headers(), "If-None-Match")
+                            .contains("W/" + tag))
+                    .isPresent();
+            return response.withHeaders(heldCompressed ? weakened(headers) : headers)
+                    .varyingBy("Accept-Encoding");
         }
         if (code == 204
                 || code == 205
                 || headers.contains("Content-Encoding")
+                || headers.contains("Content-Digest")
+                || headers.contains("Repr-Digest")
                 || headers.lists("Cache-Control", "no-transform")
                 || !MediaType.of(headers).filter(types).isPresent()) {
             return response;
         }
         Response varying = response.varyingBy("Accept-Encoding");
         if (code == 206
-                || length < minBytes
+                || (length >= 0 && length < minBytes)
                 || Negotiation.encoding(request, "gzip").isEmpty()) {
             return varying;
         }
-        Headers changed = varying.headers()
+        return varying.withHeaders(weakened(varying.headers())
                 .without("Content-Length")
                 .without("Accept-Ranges")
-                .withAdded("Content-Encoding", "gzip");
-        // RFC 9110 §8.8.1: a strong tag stands for the very bytes.
-        return varying.withHeaders(headers.first("ETag")
+                .withAdded("Content-Encoding", "gzip"));
+    }
+
+    /** RFC 9110 §8.8.1: a strong tag stands for the very bytes. */
+    private static Headers weakened(Headers headers) {
+        return headers.first("ETag")
                 .filter(tag -> !tag.startsWith("W/"))
-                .map(tag -> changed.with("ETag", "W/" + tag))
-                .orElse(changed));
+                .map(tag -> headers.with("ETag", "W/" + tag))
+                .orElse(headers);
     }
 }

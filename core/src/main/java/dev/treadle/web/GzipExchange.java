@@ -32,16 +32,13 @@ final class GzipExchange implements Exchange, AutoCloseable {
     @Override
     public OutputStream start(Status status, Headers headers) throws IOException {
         Response plain = Response.of(status, headers, Body.empty());
-        long length = headers.first("Content-Length")
-                .filter(text -> text.matches("\\d{1,18}"))
-                .map(Long::parseLong)
-                .orElse(Long.MAX_VALUE);
+        long length = Compression.declaredLength(headers);
         Response head = compression.head(request, plain, length);
         OutputStream out = exchange.start(status, head.headers());
         if (!Compression.encodes(plain, head) || request.method().equals("HEAD")) {
             return out;
         }
-        GzipStream stream = compression.open(out);
+        GzipStream stream = compression.open(out, length);
         gzip = stream;
         return stream.lent();
     }

@@ -35,12 +35,16 @@ final class GzipStream extends BulkOutputStream {
     }
 
     private final OutputStream out;
+    private final long declared;
     private final CRC32 checksum = new CRC32();
     private @Nullable State state;
+    private boolean failed;
     private int filled = HEADER.length;
 
-    GzipStream(OutputStream out, int level) {
+    /** {@code declared} is the length that the content must have, or -1. The reply's framing can no longer check it. */
+    GzipStream(OutputStream out, int level, long declared) {
         this.out = out;
+        this.declared = declared;
         State spare = SPARE.poll();
         if (spare != null && spare.level != level) {
             spare.deflater.end();
@@ -61,11 +65,19 @@ final class GzipStream extends BulkOutputStream {
     @Override
     protected synchronized void writeSome(byte[] bytes, int offset, int length) throws IOException {
         Deflater deflater = state().deflater;
+        if (declared >= 0 && length > declared - deflater.getBytesRead()) {
+            throw wrongLength("at least " + (deflater.getBytesRead() + length));
+        }
         checksum.update(bytes, offset, length);
         deflater.setInput(bytes, offset, length);
         while (!deflater.needsInput()) {
             deflate(Deflater.NO_FLUSH);
         }
+    }
+
+    private IOException wrongLength(String actual) {
+        failed = true;
+        return new IOException("the reply's body has " + actual + " bytes, but declared " + declared);
     }
 
     /** Returns whether that filled the buffer, so that more may follow. */
@@ -101,6 +113,9 @@ final class GzipStream extends BulkOutputStream {
             return;
         }
         Deflater deflater = state.deflater;
+        if (failed || (declared >= 0 && deflater.getBytesRead() != declared)) {
+            throw wrongLength(failed ? "more than " + declared : Long.toString(deflater.getBytesRead()));
+        }
         deflater.finish();
         while (!deflater.finished()) {
             deflate(Deflater.NO_FLUSH);

@@ -44,12 +44,7 @@ public final class Negotiation {
     public static Optional<String> encoding(Request request, String... offers) {
         String[] orNone = Arrays.copyOf(offers, offers.length + 1);
         orNone[offers.length] = "identity";
-        return choose(
-                        FieldValue.elements(request.headers(), "Accept-Encoding"),
-                        orNone,
-                        (range, offer) -> range.value().equalsIgnoreCase(offer)
-                                ? 2
-                                : range.value().equals("*") ? 1 : 0)
+        return choose(FieldValue.elements(request.headers(), "Accept-Encoding"), orNone, Negotiation::fitOfCoding)
                 .filter(chosen -> !chosen.equals("identity"));
     }
 
@@ -64,7 +59,7 @@ public final class Negotiation {
             double weight = 0;
             for (FieldValue range : ranges) {
                 int closeness = fit.applyAsInt(range, offer);
-                if (closeness > closest) {
+                if (closeness > closest || (closeness == closest && closest > 0 && weight(range) > weight)) {
                     closest = closeness;
                     weight = weight(range);
                 }
@@ -79,7 +74,13 @@ public final class Negotiation {
 
     private static double weight(FieldValue range) {
         String q = range.parameters().get("q");
-        return q != null && WEIGHT.matcher(q).matches() ? Double.parseDouble(q) : 1;
+        return q != null && WEIGHT.matcher(q).matches() ? Math.min(1, Double.parseDouble(q)) : 1;
+    }
+
+    /** RFC 9110 §8.4.1.3: {@code x-gzip} is {@code gzip}. */
+    private static int fitOfCoding(FieldValue range, String offer) {
+        String wanted = range.value().equalsIgnoreCase("x-gzip") ? "gzip" : range.value();
+        return wanted.equalsIgnoreCase(offer) ? 2 : wanted.equals("*") ? 1 : 0;
     }
 
     /** A parameter that the offer does not have, such as a charset on JSON, is no obstacle. */

@@ -22,7 +22,7 @@ final class RequestDecoding {
         List<String> codings = FieldValue.elements(request.headers(), "Content-Encoding");
         codings.removeIf("identity"::equalsIgnoreCase);
         if (codings.isEmpty() || request.body().length().orElse(1) == 0) {
-            return next.handle(request);
+            return next.handle(request.withHeaders(request.headers().without("Content-Encoding")));
         }
         if (codings.size() > 1 || !codings.getFirst().matches("(?i)(x-)?gzip")) {
             // RFC 9110 §15.5.16
