@@ -28,6 +28,9 @@ public final class Form implements AutoCloseable {
     static final Log LOG = new Log("dev.treadle.web");
     static final String URL_ENCODED = "application/x-www-form-urlencoded";
 
+    /** A form can hold this much without counting against the server's {@code maxBufferedBytes}. */
+    static final int FREE_BYTES = 16 * 1024;
+
     private final Set<String> names;
     private final Function<String, List<String>> values;
     private final List<Upload> uploads;
@@ -59,7 +62,11 @@ public final class Form implements AutoCloseable {
         }
         limits.checkCount(fields);
         // Whatever the charset says, escapes are UTF-8: WHATWG URL §5.1.
-        Query query = new Query(PercentEncoding.escapeInvisible(bytes, 0, bytes.length), "form field");
+        String text = PercentEncoding.escapeInvisible(bytes, 0, bytes.length);
+        if (text.length() > FREE_BYTES) {
+            request.reserve(text.length()); // The body is counted already, but not this copy of it.
+        }
+        Query query = new Query(text, "form field");
         return new Form(query.names(), query::all, List.of());
     }
 

@@ -67,21 +67,15 @@ public final class FormBuilder {
             pieces.add(part.content);
         }
         pieces.add(Body.of("\r\n--" + boundary + "--\r\n"));
-        Body.Writer writer = out -> {
-            try {
-                for (Body piece : pieces) {
-                    piece.writeTo(out);
-                }
-            } finally {
-                pieces.forEach(Body::close);
+        long length = pieces.stream().allMatch(piece -> piece.length().isPresent())
+                ? pieces.stream()
+                        .mapToLong(piece -> piece.length().orElseThrow())
+                        .sum()
+                : -1;
+        return Body.madeOf(pieces, length, out -> {
+            for (Body piece : pieces) {
+                piece.writeTo(out);
             }
-        };
-        return pieces.stream().allMatch(piece -> piece.length().isPresent())
-                ? Body.streaming(
-                        pieces.stream()
-                                .mapToLong(piece -> piece.length().orElseThrow())
-                                .sum(),
-                        writer)
-                : Body.streaming(writer);
+        });
     }
 }

@@ -1,16 +1,17 @@
 package dev.treadle.web;
 
 import dev.treadle.http.BodyException;
+import dev.treadle.http.Headers;
 import dev.treadle.http.Request;
 import dev.treadle.http.Status;
 import dev.treadle.internal.base.ByteBuilder;
+import dev.treadle.internal.base.HeaderBlock;
 import dev.treadle.internal.base.Log;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -22,13 +23,13 @@ final class FormCollector {
     /** However small its files are, a form keeps no more than this many times {@code spillBytes} of them in memory. */
     private static final int FILES_IN_MEMORY = 4;
 
-    /** Memory is reserved in steps of this size, and the first is free. */
+    /** Memory is reserved in steps of at least this size. */
     private static final int STEP_BYTES = 16 * 1024;
 
     private static final int WRITE_BYTES = 256 * 1024;
 
     /** About what the objects of a part take. */
-    private static final int PART_BYTES = 256;
+    private static final int PART_BYTES = 512;
 
     private final Request request;
     private final FormLimits limits;
@@ -39,7 +40,7 @@ final class FormCollector {
     private long uploadBytes;
     private long filesInMemory;
     private long held;
-    private long reserved = STEP_BYTES;
+    private long reserved = Form.FREE_BYTES;
 
     FormCollector(Request request, FormLimits limits) {
         this.request = request;
@@ -47,11 +48,12 @@ final class FormCollector {
     }
 
     Form collect() throws IOException {
-        limits.checkUploads(request.body().length().orElse(0) - limits.maxFormBytes());
+        limits.checkUploads(
+                request.body().length().orElse(0) - limits.maxFormBytes() - Multipart.maxFramingBytes(limits));
         Multipart parts = Multipart.read(request, limits);
         try {
             for (Multipart.Part part; (part = parts.next()) != null; ) {
-                countText(part.head().headers().block().array().length);
+                countText(sizeOf(part.head().headers()));
                 hold(PART_BYTES);
                 if (part.head().fileName().isPresent()) {
                     addFile(part);
@@ -68,13 +70,22 @@ final class FormCollector {
         return form;
     }
 
+    private static int sizeOf(Headers headers) {
+        HeaderBlock block = headers.block();
+        int size = 0;
+        for (int field = 0; field < block.size(); field++) {
+            size += block.name(field).length() + block.value(field).length() + ": \r\n".length();
+        }
+        return size;
+    }
+
     private void addField(Multipart.Part part) throws IOException {
         ByteBuilder bytes = new ByteBuilder(0);
         for (int count; (count = part.content().read(buffer)) >= 0; ) {
             countText(count);
             bytes.append(buffer, 0, count);
         }
-        Charset charset = part.head().mediaType().map(MediaType::charset).orElse(StandardCharsets.UTF_8);
+        Charset charset = charsetOf(part.head());
         try {
             String text = charset.newDecoder()
                     .decode(ByteBuffer.wrap(bytes.array(), 0, bytes.length()))
@@ -84,6 +95,14 @@ final class FormCollector {
             throw new BodyException(
                     Status.BAD_REQUEST, "form field " + Log.quote(part.head().name()) + " is not " + charset);
         }
+    }
+
+    /** RFC 7578 §4.6: an earlier field named {@code _charset_} speaks for the parts that name none. */
+    private Charset charsetOf(PartHead head) {
+        List<String> usual = fields.get("_charset_");
+        return MediaType.charset(head.mediaType()
+                .map(type -> type.parameters().get("charset"))
+                .orElse(usual == null ? null : usual.getFirst()));
     }
 
     private void addFile(Multipart.Part part) throws IOException {

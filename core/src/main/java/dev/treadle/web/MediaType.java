@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A media type (RFC 9110 §8.3.1).
@@ -47,7 +48,10 @@ public record MediaType(String essence, Map<String, String> parameters) {
      * @throws HttpException with 415 if the JDK does not have it
      */
     public Charset charset() {
-        String name = parameters.get("charset");
+        return charset(parameters.get("charset"));
+    }
+
+    static Charset charset(@Nullable String name) {
         try {
             return name == null ? StandardCharsets.UTF_8 : Charset.forName(name);
         } catch (IllegalArgumentException e) {

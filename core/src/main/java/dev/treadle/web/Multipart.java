@@ -99,6 +99,13 @@ public final class Multipart {
                 throw new BodyException(Status.BAD_REQUEST, "a part has the malformed header " + Log.quote(line));
             }
         }
+        scanner.beginContent();
         return headers.build();
+    }
+
+    /** The most that a body within the limits can have besides the heads and content of its parts. */
+    static long maxFramingBytes(FormLimits limits) {
+        int delimiter = "\r\n----\r\n".length() + MAX_BOUNDARY_BYTES + PartScanner.MAX_PADDING_BYTES;
+        return (limits.maxFields() + 1L) * delimiter + 2L * PartScanner.MAX_IGNORED_BYTES;
     }
 }

@@ -13,8 +13,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the delimiters of a multipart body (RFC 2046 §5.1.1), wherever its reads happen to end. */
 final class PartScanner {
+    /** For the text before the first delimiter, and that after the last. */
+    static final int MAX_IGNORED_BYTES = 64 * 1024;
+
     private static final int MAX_BUFFER_BYTES = 64 * 1024;
-    private static final int MAX_PADDING_BYTES = 64;
+    static final int MAX_PADDING_BYTES = 64;
     private static final VarHandle WORD = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final long EACH_BYTE = 0x0101010101010101L;
 
@@ -36,6 +39,12 @@ final class PartScanner {
 
     private boolean atDelimiter;
 
+    /** Whether the position is at the empty line after a head. In a part with no content, that begins the delimiter. */
+    private boolean atEmptyLine;
+
+    private boolean inPreamble = true;
+    private boolean inputEnded;
+
     PartScanner(InputStream in, String boundary, int bufferBytes) {
         this.in = in;
         this.delimiter = Ascii.bytes("\r\n--" + boundary);
@@ -50,8 +59,19 @@ final class PartScanner {
         return (int) Math.min(MAX_BUFFER_BYTES - 4, bodyLength) + 4;
     }
 
+    /** Follows the {@link #readLine} that found the end of a head. */
+    void beginContent() {
+        position -= 2;
+        contentEnd = position;
+        atEmptyLine = true;
+    }
+
     /** Reads content, or returns -1 at a delimiter. */
     int read(byte[] into, int offset, int length) throws IOException {
+        if (atEmptyLine && awaitContent() > 0) {
+            position += 2;
+        }
+        atEmptyLine = false;
         int count = Math.min(length, awaitContent());
         System.arraycopy(buffer, position, into, offset, count);
         position += count;
@@ -99,29 +119,52 @@ final class PartScanner {
             return Match.NO;
         }
         int after = at + delimiter.length;
-        int end = after;
+        boolean closes = after + 2 <= limit && buffer[after] == '-' && buffer[after + 1] == '-';
+        int end = closes ? after + 2 : after;
         while (end < limit && end - after < MAX_PADDING_BYTES && Ascii.isBlank(buffer[end])) {
             end++;
         }
         if (end + 2 > limit) {
-            return Match.PERHAPS;
+            // The last delimiter needs no line end, and some clients give it half of one.
+            return closes && inputEnded && (end == limit || buffer[end] == '\r' || buffer[end] == '\n')
+                    ? Match.YES
+                    : Match.PERHAPS;
         }
-        boolean closes = end == after && buffer[end] == '-' && buffer[end + 1] == '-';
-        return closes || (buffer[end] == '\r' && buffer[end + 1] == '\n') ? Match.YES : Match.NO;
+        return buffer[end] == '\r' && buffer[end + 1] == '\n' ? Match.YES : Match.NO;
     }
 
-    /** Skips to the head of the next part. Returns false at the last delimiter, after which nothing is read. */
+    /** Skips to the head of the next part. Returns false at the last delimiter. */
     boolean nextPart() throws IOException {
-        while (awaitContent() > 0) {
-            position = contentEnd;
+        for (long skipped = 0; awaitContent() > 0; position = contentEnd) {
+            skipped += contentEnd - position;
+            checkIgnored(inPreamble ? skipped : 0);
         }
+        inPreamble = false;
         if (buffer[position + delimiter.length] == '-') {
+            skipEpilogue();
             return false;
         }
         atDelimiter = false;
         position += delimiter.length;
         readLine(MAX_PADDING_BYTES + 2);
         return true;
+    }
+
+    /** Only its end shows that a body was whole: a coding has its checksum there. */
+    private void skipEpilogue() throws IOException {
+        int skipped = limit - position;
+        for (int count; !inputEnded && (count = in.read(buffer)) >= 0; ) {
+            skipped += count;
+            checkIgnored(skipped);
+        }
+    }
+
+    private static void checkIgnored(long bytes) throws BodyException {
+        if (bytes > MAX_IGNORED_BYTES) {
+            throw new BodyException(
+                    Status.CONTENT_TOO_LARGE,
+                    "the multipart body has more than " + MAX_IGNORED_BYTES + " bytes outside its boundaries");
+        }
     }
 
     /** Returns null if the line, with its end, is longer than {@code maxBytes}. */
@@ -153,11 +196,12 @@ final class PartScanner {
             contentEnd = 0;
         }
         int count = in.read(buffer, limit, buffer.length - limit);
-        if (count <= 0) {
+        if (count <= 0 && inputEnded) {
             throw new BodyException(
                     Status.BAD_REQUEST,
                     "the multipart body ends before its last boundary, or its lines do not end in CRLF");
         }
-        limit += count;
+        inputEnded = count <= 0;
+        limit += Math.max(0, count);
     }
 }

@@ -1,10 +1,13 @@
 package dev.treadle.web;
 
 import dev.treadle.concurrent.Cancellation;
+import dev.treadle.concurrent.CancelledException;
+import dev.treadle.concurrent.LimitExceededException;
 import dev.treadle.http.Body;
 import dev.treadle.internal.base.BulkOutputStream;
 import dev.treadle.internal.base.Disk;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -18,9 +21,9 @@ public final class Upload {
     private static final Disk DISK = new DiskPool("treadle-uploads");
 
     private final PartHead head;
-    private final byte @Nullable [] bytes;
 
-    // Guarded by this.
+    // Guarded by this. Once it is moved or discarded it has neither bytes nor a file, whatever its size.
+    private byte @Nullable [] bytes;
     private @Nullable Path file;
     private long size;
 
@@ -62,6 +65,10 @@ public final class Upload {
         size += count;
     }
 
+    private synchronized byte @Nullable [] bytes() {
+        return bytes;
+    }
+
     private synchronized Path path() {
         if (file == null) {
             throw new IllegalStateException("the upload has been moved, or its request has ended");
@@ -85,7 +92,8 @@ public final class Upload {
 
     /** The content, to read or to send on. Each call gives a body of its own. */
     public Body content() throws IOException {
-        return bytes != null ? Body.of(bytes) : Body.of(path());
+        byte[] content = bytes();
+        return content != null ? Body.of(content) : Body.of(path());
     }
 
     /**
@@ -95,13 +103,8 @@ public final class Upload {
      * @throws FileAlreadyExistsException rather than replace a file
      */
     public void moveTo(Path target) throws IOException {
-        byte[] content = bytes;
-        if (content != null) {
-            DISK.call(() -> Files.write(createPrivate(target), content));
-            return;
-        }
-        Path source = path();
-        DISK.call(() -> Files.move(source, target));
+        byte[] content = bytes();
+        DISK.call(() -> content != null ? Files.write(createPrivate(target), content) : Files.move(path(), target));
         take();
     }
 
@@ -115,6 +118,7 @@ public final class Upload {
     private synchronized @Nullable Path take() {
         Path taken = file;
         file = null;
+        bytes = null;
         return taken;
     }
 
@@ -122,10 +126,18 @@ public final class Upload {
         Path taken = take();
         try {
             if (taken != null) {
-                Cancellation.<Boolean, IOException>shield(() -> DISK.call(() -> Files.deleteIfExists(taken)));
+                delete(taken);
             }
         } catch (IOException | RuntimeException e) {
             Form.LOG.fault("removing " + taken + " failed", e);
+        }
+    }
+
+    private static void delete(Path file) throws IOException {
+        try {
+            Cancellation.<Boolean, IOException>shield(() -> DISK.call(() -> Files.deleteIfExists(file)));
+        } catch (InterruptedIOException | LimitExceededException | CancelledException _) {
+            Files.deleteIfExists(file); // Holding a carrier is better than leaving the file.
         }
     }
 }
