@@ -112,11 +112,15 @@ public final class ErrorReplies {
     }
 
     private static void log(Request request, Throwable failure) {
-        LOG.fault(request + " failed" + (request.id().equals("-") ? "" : " (request " + request.id() + ")"), failure);
+        LOG.fault(request + " failed" + idOf(request), failure);
+    }
+
+    private static String idOf(Request request) {
+        return request.id().equals(Request.NO_ID) ? "" : " (request " + request.id() + ")";
     }
 
     private static void warn(Request request, String kind, String problem) {
-        LOG.repeated(Level.WARNING, kind, request + " " + problem, null);
+        LOG.repeated(Level.WARNING, kind, request + " " + problem + idOf(request), null);
     }
 
     /** The first exception in a chain of causes that has a reply of its own. Libraries and futures wrap them. */

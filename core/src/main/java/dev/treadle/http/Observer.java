@@ -5,7 +5,8 @@ import java.time.Duration;
 
 /**
  * Sees every exchange of a server from its head to its end, those that no filter sees included, such as a refusal for
- * overload. It cannot change them. Access logs, metrics and tracing attach here.
+ * overload. It cannot change them. Access logs, metrics and tracing attach here. A request whose head was refused has no
+ * headers, and {@code -} for its target and for a method that could not be read.
  *
  * {@snippet :
  * Server.builder().observer(request -> {
@@ -19,7 +20,7 @@ public interface Observer {
     /** Runs on the request's own thread, before the request is admitted, so it must not wait. A failure is only logged. */
     Observation begin(Request request);
 
-    /** Runs as a server starts. The result is closed at the end of its stop, after the last exchange. */
+    /** Runs as a server starts. The result is closed at the end of its stop, after the last exchange, last observer first. */
     default Registration start() {
         return () -> {};
     }

@@ -29,11 +29,12 @@ final class ProblemDocument extends BytesBody {
 
     /** A reply with the request's id in its problem document, if it has one. The id needs no escaping. */
     static Response naming(Response response, RequestContext exchange) {
-        String id = response.body() instanceof ProblemDocument ? exchange.id().orElse(null) : null;
-        if (id == null || !(response.body() instanceof ProblemDocument problem)) {
+        if (!(response.body() instanceof ProblemDocument problem)) {
             return response;
         }
-        String open = new String(problem.bytes(), 0, problem.bytes().length - 1, StandardCharsets.UTF_8);
+        String id = exchange.id().orElse(Request.NO_ID);
+        byte[] json = problem.bytes();
+        String open = new String(json, 0, json.length - 1, StandardCharsets.UTF_8);
         return response.withBody(new ProblemDocument(open + ",\"requestId\":\"" + id + "\"}", problem.detail));
     }
 

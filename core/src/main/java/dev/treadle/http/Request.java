@@ -26,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /** An HTTP request. Immutable and never recycled: it can be kept, though its body ends with its exchange. */
 public final class Request {
+    static final String NO_ID = "-";
+
     private final String method;
     private final String target;
     private final String path;
@@ -276,7 +278,7 @@ public final class Request {
      * X-Request-Id}, or else 16 random hex digits. It is {@code -} for a request that no server carries.
      */
     public String id() {
-        return context == null ? "-" : context.id().orElse("-");
+        return context == null ? NO_ID : context.id().orElse(NO_ID);
     }
 
     /** {@code http} or {@code https}: what the client spoke to this server, or to a trusted proxy. */

@@ -49,13 +49,8 @@ final class LogLine {
         out.append(client());
         out.append(" - ");
         String user = user();
-        escape(
-                user == null || user.isEmpty()
-                        ? "-"
-                        : Ascii.text(
-                                user.getBytes(StandardCharsets.UTF_8), 0, user.getBytes(StandardCharsets.UTF_8).length),
-                false,
-                '!');
+        byte[] name = (user == null || user.isEmpty() ? "-" : user).getBytes(StandardCharsets.UTF_8);
+        escape(Ascii.text(name, 0, name.length), false, '!');
         out.append(stamp().common);
         escape(request.method(), false, ' ');
         out.append(' ');

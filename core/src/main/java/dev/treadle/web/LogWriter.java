@@ -60,6 +60,7 @@ final class LogWriter {
         AtomicBoolean running = new AtomicBoolean(true);
         Thread thread = Threads.daemon("treadle-access-log", () -> {
             for (boolean more = true; more; ) {
+                Thread.interrupted(); // A destination may have left one, with which this would never park.
                 LockSupport.parkNanos(INTERVAL_NANOS);
                 more = running.get();
                 flush();

@@ -6,10 +6,12 @@ import dev.treadle.http.Body;
 import dev.treadle.http.Response;
 import dev.treadle.http.RouteOptions;
 import dev.treadle.http.Router;
+import dev.treadle.web.AccessLog;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -70,6 +72,9 @@ final class ForkedServer {
         ServerBuilder builder = Server.builder().port(0).handler(routes);
         if (args.length > 0) {
             builder.exitDelay(Duration.ZERO).stopGrace(Duration.parse(args[0]));
+        }
+        if (System.getProperty("accessLog") != null) {
+            builder.observer(AccessLog.toFile(Path.of(System.getProperty("accessLog")), AccessLog.Format.COMMON));
         }
         SERVER.complete(builder.start());
         System.out.println("port " + SERVER.join().port() + ".");

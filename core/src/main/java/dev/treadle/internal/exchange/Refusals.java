@@ -1,6 +1,5 @@
 package dev.treadle.internal.exchange;
 
-import dev.treadle.http.Response;
 import dev.treadle.http.Status;
 import dev.treadle.internal.base.Log;
 import java.lang.System.Logger.Level;
@@ -11,12 +10,6 @@ public final class Refusals {
     private static final Log LOG = new Log("dev.treadle.server");
 
     private Refusals() {}
-
-    /** The reply to a request that no handler will see. */
-    public static Response reply(Status status, String detail) {
-        Response problem = Response.problem(status, detail);
-        return status == Status.SERVICE_UNAVAILABLE ? problem.withHeader("Retry-After", "1") : problem;
-    }
 
     /** Logs a stream that was reset for its client's fault. */
     public static void logReset(SocketAddress peer, String detail) {
@@ -29,13 +22,14 @@ public final class Refusals {
     }
 
     /** {@code detail} has any text of the peer's quoted already. */
-    public static void log(SocketAddress peer, Status status, String detail) {
+    static void log(Arrival request, Status status, String detail) {
         // Malformed requests are the noise of any public port. A limit may need raising.
         Level level = status == Status.BAD_REQUEST ? Level.INFO : Level.WARNING;
         LOG.repeated(
                 level,
                 status.toString(),
-                "refused a request from " + peer + " with " + status.code() + ": " + detail,
+                "refused a request from " + request.remoteAddress().orElseThrow() + " with " + status.code() + ": "
+                        + detail + " (request " + request.id().orElseThrow() + ")",
                 null);
     }
 }

@@ -162,7 +162,7 @@ public final class RequestBody extends IncomingBody {
     }
 
     private BodyException refuse(Status status, String detail) {
-        Refusals.log(exchange.remoteAddress().orElseThrow(), status, detail);
+        Refusals.log(exchange, status, detail);
         return new BodyException(status, detail);
     }
 

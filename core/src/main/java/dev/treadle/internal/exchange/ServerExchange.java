@@ -1,6 +1,5 @@
 package dev.treadle.internal.exchange;
 
-import dev.treadle.concurrent.Cancellation;
 import dev.treadle.concurrent.Cancellation.Reason;
 import dev.treadle.concurrent.CancelledException;
 import dev.treadle.concurrent.Execution;
@@ -10,7 +9,6 @@ import dev.treadle.http.Body;
 import dev.treadle.http.BodyException;
 import dev.treadle.http.ErrorReplies;
 import dev.treadle.http.Headers;
-import dev.treadle.http.Lifecycle;
 import dev.treadle.http.Request;
 import dev.treadle.http.Response;
 import dev.treadle.http.RouteOptions;
@@ -23,31 +21,22 @@ import dev.treadle.internal.base.Threads;
 import dev.treadle.internal.codec.http1.RequestHead;
 import dev.treadle.internal.net.Connection;
 import dev.treadle.internal.net.Intake;
-import dev.treadle.web.TrustedProxies;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.net.SocketAddress;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
-import java.util.HexFormat;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
-import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /** Takes one request through admission and its handler to the end of its reply, whatever goes wrong on the way. */
-public abstract class ServerExchange extends Lifecycle {
+public abstract class ServerExchange extends Arrival {
     private static final long SOURCE_PATIENCE_NANOS = 1_000_000_000;
 
     /** How long after its deadline a handler may still answer for itself, through its filters, on a live connection. */
     private static final long OVERDUE_GRACE_NANOS = 25_000_000;
 
-    private final Service service;
-    private final Connection connection;
-    private final Reply reply;
     private final String method;
     private final long startedAt = Clock.coarse();
 
@@ -56,8 +45,6 @@ public abstract class ServerExchange extends Lifecycle {
 
     private @Nullable RequestBody body;
     private volatile @Nullable OpenTunnel tunnel;
-    private TrustedProxies.@Nullable Origin forwarded;
-    private @Nullable String id;
     private boolean refused;
 
     /** The status of a reply that left with another. */
@@ -77,11 +64,8 @@ public abstract class ServerExchange extends Lifecycle {
     }
 
     protected ServerExchange(Service service, Connection connection, Reply reply, String method) {
-        super(null, new Cancellation());
-        this.service = service;
-        this.reply = reply;
+        super(service, connection, reply);
         this.method = method;
-        this.connection = connection;
         reply.waitUntil(cancellation());
     }
 
@@ -116,10 +100,7 @@ public abstract class ServerExchange extends Lifecycle {
 
     /** Runs the exchange from the request's thread. When it returns, the reply has ended or can never go on. */
     protected final void run(Request received) {
-        receive(received);
-        TrustedProxies proxies = service.settings().trustedProxies();
-        forwarded = proxies == null ? null : proxies.resolve(connection.remoteAddress(), received.headers());
-        runAsRoot(service.settings().observers().isEmpty() ? this::admit : this::admitObserved);
+        arrive(received);
         over = true;
         if (refused) {
             restAfterRefusal();
@@ -135,16 +116,8 @@ public abstract class ServerExchange extends Lifecycle {
         return over;
     }
 
-    private void admitObserved() {
-        Observations observations = new Observations(service.settings().observers(), request());
-        try {
-            admit();
-        } finally {
-            observations.end(request(), completion(), reply);
-        }
-    }
-
-    private void admit() {
+    @Override
+    final void answer() {
         try {
             adopt(service.handler().options(request()));
             if (isBounded()) {
@@ -480,32 +453,6 @@ public abstract class ServerExchange extends Lifecycle {
     }
 
     @Override
-    public final Optional<SocketAddress> remoteAddress() {
-        return Optional.of(forwarded == null ? connection.remoteAddress() : forwarded.client());
-    }
-
-    @Override
-    public final String scheme() {
-        return forwarded == null || forwarded.scheme() == null ? super.scheme() : forwarded.scheme();
-    }
-
-    @Override
-    public final Optional<String> forwardedAuthority() {
-        return Optional.ofNullable(forwarded == null ? null : forwarded.authority());
-    }
-
-    @Override
-    public final synchronized Optional<String> id() {
-        if (id == null) {
-            String given = forwarded == null ? null : forwarded.requestId();
-            id = given == null
-                    ? HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong())
-                    : given;
-        }
-        return Optional.of(id);
-    }
-
-    @Override
     public final void reserve(long bytes) {
         if (isBounded()) {
             Holding holding = newHolding();
@@ -515,15 +462,5 @@ public abstract class ServerExchange extends Lifecycle {
             }
             onComplete(_ -> holding.end());
         }
-    }
-
-    @Override
-    public final Optional<SocketAddress> localAddress() {
-        return Optional.of(connection.localAddress());
-    }
-
-    @Override
-    public final Optional<SSLSession> tlsSession() {
-        return connection.tlsSession();
     }
 }

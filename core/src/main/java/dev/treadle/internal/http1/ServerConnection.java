@@ -3,6 +3,7 @@ package dev.treadle.internal.http1;
 import dev.treadle.concurrent.Cancellation;
 import dev.treadle.concurrent.Task;
 import dev.treadle.http.Status;
+import dev.treadle.http.Version;
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.KnownHeader;
 import dev.treadle.internal.codec.http1.BadMessageException;
@@ -10,7 +11,7 @@ import dev.treadle.internal.codec.http1.BodyDecoder;
 import dev.treadle.internal.codec.http1.RequestHead;
 import dev.treadle.internal.codec.http1.RequestParser;
 import dev.treadle.internal.exchange.Linger;
-import dev.treadle.internal.exchange.Refusals;
+import dev.treadle.internal.exchange.RefusedRequest;
 import dev.treadle.internal.exchange.ServedConnection;
 import dev.treadle.internal.exchange.ServerSettings;
 import dev.treadle.internal.exchange.Service;
@@ -196,8 +197,7 @@ public final class ServerConnection extends ServedConnection {
             throws IOException {
         Http1Reply reply = new Http1Reply(service, connection, method, false, false);
         reply.waitUntil(new Cancellation());
-        reply.send(Refusals.reply(status, detail), _ -> {});
-        Refusals.log(connection.remoteAddress(), status, detail);
+        new RefusedRequest(service, connection, reply, Version.HTTP_1_1, status, detail).refuse(method);
         Linger.on(connection, service);
     }
 

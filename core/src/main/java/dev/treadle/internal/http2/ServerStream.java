@@ -1,11 +1,12 @@
 package dev.treadle.internal.http2;
 
 import dev.treadle.http.Status;
+import dev.treadle.http.Version;
 import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Log;
 import dev.treadle.internal.codec.http1.RequestHead;
 import dev.treadle.internal.codec.http2.Frames;
-import dev.treadle.internal.exchange.Refusals;
+import dev.treadle.internal.exchange.RefusedRequest;
 import dev.treadle.internal.net.ByteBudget;
 import dev.treadle.internal.net.Inbox;
 import java.io.IOException;
@@ -96,9 +97,9 @@ final class ServerStream extends Stream implements Runnable {
     }
 
     private void refuse(Refusal reason) throws IOException {
-        Refusals.log(session.connection.remoteAddress(), reason.status, reason.detail);
         Http2Reply reply = new Http2Reply(this, reason.method);
-        reply.send(Refusals.reply(reason.status, reason.detail), _ -> {});
+        new RefusedRequest(session.service, session.connection, reply, Version.HTTP_2, reason.status, reason.detail)
+                .refuse(reason.method);
         awaitRest(reply);
     }
 
