@@ -144,7 +144,10 @@ public final class ServerBuilder {
         return this;
     }
 
-    /** Runs a hook once the server's addresses are bound, before it accepts anything. An exception fails the start. */
+    /**
+     * Runs a hook once the server's addresses are bound, before it accepts anything. An exception fails the start.
+     * The hook must not wait for the server, as {@code close} and {@code await} do.
+     */
     public ServerBuilder onStart(Consumer<Server> hook) {
         startHooks.add(Objects.requireNonNull(hook));
         return this;

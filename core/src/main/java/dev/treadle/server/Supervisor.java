@@ -50,7 +50,7 @@ final class Supervisor {
         return entrances.getLast();
     }
 
-    /** Takes something to close at the end of the stop. */
+    /** Takes something to close at the end of the stop, before what was taken earlier. */
     void hold(Registration registration) {
         registrations.add(registration);
     }
@@ -120,9 +120,18 @@ final class Supervisor {
             }
         } finally {
             entrances.forEach(Entrance::release);
-            registrations.forEach(Registration::close);
+            registrations.reversed().forEach(Supervisor::release);
             removeExitHook();
             stopped.countDown();
+        }
+    }
+
+    /** Some are the application's, and whoever waits for the stop must not depend on them. */
+    private static void release(Registration registration) {
+        try {
+            registration.close();
+        } catch (Throwable e) {
+            LOG.survive("an observer or a watch failed to stop", e);
         }
     }
 
