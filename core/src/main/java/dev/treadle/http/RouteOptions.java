@@ -95,7 +95,8 @@ public final class RouteOptions {
     /**
      * Has the last word on each reply that is not pushed through an {@link Exchange}'s stream, those that skip the filters
      * included: a refusal for overload, or the answer to a deadline. It is for a protocol with its own way of saying no.
-     * The function must not wait, and may see its own result again. Those further out come later. Completion hooks see the status from before it.
+     * The function must not wait, and may see its own result again. A route's comes first, and then those of its filters
+     * from the inside out. Completion hooks see the status from before them.
      */
     public static RouteOptions rewriteReplies(UnaryOperator<Response> rewrite) {
         return new RouteOptions(UNSET, Clock.NEVER, null, Objects.requireNonNull(rewrite), 0);
@@ -137,6 +138,14 @@ public final class RouteOptions {
         return new Configured(this, Objects.requireNonNull(handler));
     }
 
+    /** Goes around a route's filters too, but leaves a rewrite inside them, so that it cannot undo theirs. */
+    Handler around(FilterChain filters, Handler handler) {
+        return rewrite == null
+                ? around(filters.around(handler))
+                : new RouteOptions(deadline, latestDeadline, execution, null, flags)
+                        .around(filters.around(new Declaring(rewriteReplies(rewrite), handler)));
+    }
+
     boolean isExempt() {
         return (flags & EXEMPT) != 0;
     }
@@ -151,6 +160,19 @@ public final class RouteOptions {
 
     boolean returnsStage() {
         return (flags & ASYNC) != 0;
+    }
+
+    /** Only answers the question. A {@link Configured} further out applies the answer. */
+    private record Declaring(RouteOptions own, Handler handler) implements Handler {
+        @Override
+        public RouteOptions options(Request request) {
+            return own.and(handler.options(request));
+        }
+
+        @Override
+        public Response handle(Request request) throws Exception {
+            return handler.handle(request);
+        }
     }
 
     record Configured(RouteOptions own, Handler handler) implements Handler {

@@ -17,8 +17,8 @@ final class RouteTree {
     /** Marks what answers a path with no route. */
     static final String FALLBACK = "(fallback)";
 
-    /** {@code handler} has its filters around it already. */
-    record Route(String method, PathPattern pattern, FilterChain chain, Handler handler) {
+    /** {@code chain} is its group's, and {@code ownChain} has the route's own filters too. {@code handler} is inside them already. */
+    record Route(String method, PathPattern pattern, FilterChain chain, FilterChain ownChain, Handler handler) {
         @Override
         public String toString() {
             return method + " " + pattern;

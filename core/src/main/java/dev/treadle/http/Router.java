@@ -1,6 +1,7 @@
 package dev.treadle.http;
 
 import dev.treadle.http.RouteTree.Route;
+import dev.treadle.internal.base.Ascii;
 import dev.treadle.internal.base.Log;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,6 +30,8 @@ public final class Router implements Handler {
 
     private record Entry(String method, String pattern, Handler handler) {}
 
+    private record Linked(FilterChain chain, Handler handler) {}
+
     private record Mount(String prefix, Group group) {}
 
     private record Group(
@@ -41,6 +44,7 @@ public final class Router implements Handler {
     private Router(Group definition) {
         this.definition = definition;
         this.chain = new FilterChain(null, definition.filters, definition.mappers);
+        this.hasOptions = chain.mayHaveOptions();
         add("", definition, chain, definition.options);
     }
 
@@ -52,10 +56,11 @@ public final class Router implements Handler {
         for (Entry entry : group.entries) {
             boolean isIndex = entry.pattern.equals("/") && !prefix.isEmpty();
             PathPattern pattern = new PathPattern(isIndex ? prefix : prefix + entry.pattern);
-            Handler handler = link(entry.handler, groupChain, options);
-            tree.add(new Route(entry.method, pattern, groupChain, handler));
+            Linked linked = link(entry.handler, groupChain, options);
+            tree.add(new Route(entry.method, pattern, groupChain, linked.chain, linked.handler));
             if (isIndex) {
-                tree.add(new Route(entry.method, new PathPattern(prefix + "/", prefix), groupChain, handler));
+                tree.add(new Route(
+                        entry.method, new PathPattern(prefix + "/", prefix), groupChain, linked.chain, linked.handler));
             }
         }
         for (Mount mount : group.mounts) {
@@ -69,7 +74,7 @@ public final class Router implements Handler {
     }
 
     /** Puts a route's filters around its handler, and its options around those. */
-    private Handler link(Handler handler, FilterChain outer, RouteOptions options) {
+    private Linked link(Handler handler, FilterChain outer, RouteOptions options) {
         if (handler instanceof FilterChain.Filtered filtered) {
             return link(filtered.handler(), new FilterChain(outer, List.of(filtered.filter()), Map.of()), options);
         }
@@ -78,7 +83,7 @@ public final class Router implements Handler {
         }
         boolean plain = options.equals(RouteOptions.NONE);
         hasOptions |= !plain || !isPlainLambda(handler.getClass(), Handler.class) || outer.mayHaveOptions();
-        return plain ? outer.around(handler) : options.around(outer.around(handler));
+        return new Linked(outer, plain ? outer.around(handler) : options.around(outer, handler));
     }
 
     /** Such a class cannot override {@code options}. */
@@ -92,11 +97,14 @@ public final class Router implements Handler {
             return RouteOptions.NONE;
         }
         Route route = tree.find(request.method(), request.path());
-        if (route == null && tree.findAll(request.path()).isEmpty()) {
+        List<Route> others = route == null ? tree.findAll(request.path()) : List.of();
+        if (route == null && others.isEmpty()) {
             route = tree.find(RouteTree.FALLBACK, request.path());
         }
         return route == null
-                ? definition.options.and(chain.around(Router::notFound).options(request))
+                ? guarding(request, others)
+                        .around(definition.options.around(Router::notFound))
+                        .options(request)
                 : route.handler().options(request);
     }
 
@@ -116,19 +124,34 @@ public final class Router implements Handler {
     private Response unrouted(Request request) throws Exception {
         List<Route> others = tree.findAll(request.path());
         if (!others.isEmpty()) {
-            // The filters that guard every route on this path see the request: CORS has to answer a preflight.
-            FilterChain shared = others.stream()
-                    .map(Route::chain)
-                    .reduce(FilterChain::sharedWith)
-                    .orElseThrow();
             String allow = RouteTree.allow(others);
-            return shared.around(seen -> otherMethod(seen, allow))
+            return guarding(request, others)
+                    .around(seen -> otherMethod(seen, allow))
                     .handle(request.matchedBy(others.getFirst().pattern()));
         }
         Route fallback = tree.find(RouteTree.FALLBACK, request.path());
         return fallback == null
                 ? chain.around(Router::notFound).handle(request)
                 : fallback.handler().handle(request.matchedBy(fallback.pattern()));
+    }
+
+    /**
+     * The filters for a request that has no route: those that guard all the {@code others} on its path. A CORS preflight
+     * goes through those of the route that it asks about, since one of them has to answer it.
+     */
+    private FilterChain guarding(Request request, List<Route> others) {
+        Route asked = request.method().equals("OPTIONS")
+                ? request.header("Access-Control-Request-Method")
+                        .filter(Ascii::isToken)
+                        .map(method -> tree.find(method, request.path()))
+                        .orElse(null)
+                : null;
+        return asked != null
+                ? asked.ownChain()
+                : others.stream()
+                        .map(Route::chain)
+                        .reduce(FilterChain::sharedWith)
+                        .orElse(chain);
     }
 
     private static Response otherMethod(Request request, String allow) {

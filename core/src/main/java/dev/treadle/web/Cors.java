@@ -26,6 +26,7 @@ import java.util.regex.Pattern;
  */
 public final class Cors implements Filter {
     private static final String ALLOW_ORIGIN = "Access-Control-Allow-Origin";
+    private static final String ALLOW_CREDENTIALS = "Access-Control-Allow-Credentials";
     private static final String ASKED_METHOD = "Access-Control-Request-Method";
     private static final String ASKED_HEADERS = "Access-Control-Request-Headers";
 
@@ -53,10 +54,9 @@ public final class Cors implements Filter {
 
     @Override
     public RouteOptions options(Request request) {
-        return isPreflight(request)
-                ? RouteOptions.NONE
-                : RouteOptions.rewriteReplies(
-                        response -> response.headers().lists("Vary", "Origin") ? response : share(request, response));
+        // A reply that varies by origin has been through the filter.
+        return RouteOptions.rewriteReplies(
+                response -> response.headers().lists("Vary", "Origin") ? response : share(request, response));
     }
 
     @Override
@@ -74,15 +74,19 @@ public final class Cors implements Filter {
         return request.header("Origin").filter(origin -> origins.test(origin.toLowerCase(Locale.ROOT)));
     }
 
-    /** Every reply varies by origin, or a cache would give one origin what it kept for another, or for none. */
+    /**
+     * Every reply varies by origin, or a cache would give one origin what it kept for another, or for none. A grant that the
+     * reply had already, as one from an upstream server may, does not count.
+     */
     private Response share(Request request, Response response) {
-        Response varying = response.varyingBy("Origin");
+        Response closed =
+                response.varyingBy("Origin").withoutHeader(ALLOW_ORIGIN).withoutHeader(ALLOW_CREDENTIALS);
         String origin = allowedOrigin(request).orElse(null);
         if (origin == null) {
-            return varying;
+            return closed;
         }
-        Response shared = varying.withHeader(ALLOW_ORIGIN, anyOrigin ? "*" : origin);
-        shared = credentials ? shared.withHeader("Access-Control-Allow-Credentials", "true") : shared;
+        Response shared = closed.withHeader(ALLOW_ORIGIN, anyOrigin ? "*" : origin);
+        shared = credentials ? shared.withHeader(ALLOW_CREDENTIALS, "true") : shared;
         return exposed.isEmpty() ? shared : shared.withHeader("Access-Control-Expose-Headers", exposed);
     }
 
@@ -146,9 +150,9 @@ public final class Cors implements Filter {
         private static Predicate<String> matcher(String given) {
             String origin =
                     given.strip().toLowerCase(Locale.ROOT).replaceFirst("^(https://.*):443$|^(http://.*):80$", "$1$2");
-            if (!origin.matches("[a-z][a-z0-9+.-]*://(\\*\\.(?=.+\\.))?[^/?#*@\\s]+")) {
-                throw new IllegalArgumentException(
-                        "origins has " + Log.quote(given) + ", but an origin is scheme://host[:port], with no path");
+            if (!origin.matches("[a-z][a-z0-9+.-]*://(\\*\\.(?=.+\\.))?([a-z0-9_.-]+|\\[[0-9a-f:]+])(:\\d{1,5})?")) {
+                throw new IllegalArgumentException("origins has " + Log.quote(given)
+                        + ", but an origin is scheme://host[:port] in ASCII, with no path");
             }
             int star = origin.indexOf('*');
             return star < 0

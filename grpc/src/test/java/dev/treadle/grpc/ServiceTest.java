@@ -27,8 +27,10 @@ import dev.treadle.http.Response;
 import dev.treadle.http.RouteOptions;
 import dev.treadle.http.Version;
 import dev.treadle.server.Server;
+import dev.treadle.web.Cors;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
+import io.grpc.ClientInterceptors;
 import io.grpc.Context;
 import io.grpc.Contexts;
 import io.grpc.Metadata;
@@ -46,6 +48,7 @@ import io.grpc.protobuf.services.HealthStatusManager;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.grpc.reflection.v1.ServerReflectionGrpc;
 import io.grpc.reflection.v1.ServerReflectionRequest;
+import io.grpc.stub.MetadataUtils;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
 import io.grpc.testing.protobuf.SimpleRequest;
@@ -117,6 +120,22 @@ class ServiceTest {
                         .body()
                         .text())
                 .isEqualTo("hello");
+    }
+
+    @Test
+    void aRefusalThatSkipsTheFiltersIsBothAStatusAndSharedWithItsOrigin() throws Exception {
+        rig.routes.filter(Cors.builder().origins("https://app.example").build());
+        rig.settings.maxRequests(1).maxQueuedRequests(0);
+        Metadata origin = new Metadata();
+        origin.put(key("origin"), "https://app.example");
+        Channel channel = ClientInterceptors.intercept(connect(), MetadataUtils.newAttachHeadersInterceptor(origin));
+        try (var _ = rig.server.requests().acquire()) {
+            Caller refused = unary(channel, "");
+            assertThat(refused.expect(Code.UNAVAILABLE)).isEqualTo("the server is busy");
+            assertThat(refused.trailers.getAll(key("access-control-allow-origin")))
+                    .containsExactly("https://app.example");
+        }
+        rig.awaitLog("maxRequests");
     }
 
     private static Metadata.Key<String> key(String name) {
