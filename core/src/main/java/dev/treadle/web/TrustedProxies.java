@@ -16,15 +16,20 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The proxies whose headers about a request's origin are believed. Immutable. Give them to the server, and a request's
- * {@code remoteAddress}, {@code scheme}, {@code authority} and {@code id} are as the outermost of them saw it.
+ * {@code remoteAddress}, {@code scheme}, {@code authority} and {@code id} are as they report it.
  *
  * <p>Only one family of headers counts, because a proxy that writes one passes the other on from the client untouched. For
  * the same reason a proxy must set or remove {@code X-Forwarded-Proto}, {@code X-Forwarded-Host} and {@code X-Request-Id}.
  */
 public final class TrustedProxies {
     private static final Pattern AUTHORITY = Pattern.compile("([\\w.-]{1,253}|\\[[\\p{XDigit}:.]{2,45}])(:\\d{1,5})?");
-    private static final Pattern NODE =
-            Pattern.compile("\\[(.+)](?::[\\w.-]+)?|((?:\\d{1,3}\\.){3}\\d{1,3})(?::[\\w.-]+)?|(.*:.*:.*)");
+    private static final String IPV4 = "(?:\\d{1,3}\\.){3}\\d{1,3}";
+
+    /** With no zone, which the JDK would look up among this machine's interfaces. */
+    private static final String IPV6 = "\\p{XDigit}{0,4}:[\\p{XDigit}:.]{1,44}";
+
+    private static final Pattern ADDRESS = Pattern.compile(IPV4 + "|" + IPV6);
+    private static final Pattern WITH_PORT = Pattern.compile("(?:\\[(" + IPV6 + ")]|(" + IPV4 + "))(?::[\\w.-]+)?");
     private static final Pattern ID = Pattern.compile("[\\w.:=+/-]{8,128}");
 
     private final List<Network> networks = new ArrayList<>();
@@ -95,15 +100,18 @@ public final class TrustedProxies {
     }
 
     /** Never looks a name up. */
-    private static @Nullable InetAddress address(String node) {
-        Matcher parts = node.length() > 64 ? null : NODE.matcher(node);
+    private static @Nullable InetAddress address(String literal) {
         try {
-            return parts == null || !parts.matches()
-                    ? null
-                    : InetAddress.ofLiteral(parts.group(parts.group(1) != null ? 1 : parts.group(2) != null ? 2 : 3));
+            return ADDRESS.matcher(literal).matches() ? InetAddress.ofLiteral(literal) : null;
         } catch (IllegalArgumentException _) {
             return null;
         }
+    }
+
+    /** The address of a node (RFC 7239 §6), without its brackets and port. */
+    private static @Nullable InetAddress nodeAddress(String node) {
+        Matcher parts = WITH_PORT.matcher(node);
+        return address(parts.matches() ? parts.group(parts.group(1) != null ? 1 : 2) : node);
     }
 
     private boolean trusts(SocketAddress peer) {
@@ -125,13 +133,12 @@ public final class TrustedProxies {
         SocketAddress client = peer;
         String scheme = standard ? null : last(headers, "X-Forwarded-Proto");
         String authority = standard ? null : last(headers, "X-Forwarded-Host");
-        for (String hop :
-                hops(headers, standard ? "Forwarded" : "X-Forwarded-For").reversed()) {
+        for (String hop : hops(headers, standard ? "Forwarded" : "X-Forwarded-For")) {
             Map<String, String> said =
                     standard ? FieldValue.parameters(FieldValue.split(hop, ';', true), true) : Map.of("for", hop);
             scheme = said.getOrDefault("proto", scheme);
             authority = said.getOrDefault("host", authority);
-            InetAddress address = address(said.getOrDefault("for", ""));
+            InetAddress address = nodeAddress(said.getOrDefault("for", ""));
             client = address == null ? client : new InetSocketAddress(address, 0);
             if (address == null || !trusts(client)) {
                 break;
@@ -141,18 +148,31 @@ public final class TrustedProxies {
                 client, scheme(scheme), matching(AUTHORITY, authority), matching(ID, last(headers, "X-Request-Id")));
     }
 
-    /** Split at every comma: a quote that the client left open must not swallow what a proxy added. */
+    /**
+     * The elements of a list, last first. Read from the right, a quote that the client left open cannot swallow what a proxy
+     * added, and a comma in a host that a proxy has quoted cannot start an element.
+     */
     private static List<String> hops(Headers headers, String name) {
-        return headers.all(name).stream()
-                .flatMap(field -> Arrays.stream(field.split(",", -1)))
-                .map(String::trim)
-                .filter(hop -> !hop.isEmpty())
-                .toList();
+        List<String> hops = new ArrayList<>();
+        for (String field : headers.all(name).reversed()) {
+            int end = field.length();
+            boolean quoted = false;
+            for (int at = end - 1; at >= -1; at--) {
+                if (at < 0 || (field.charAt(at) == ',' && !quoted)) {
+                    hops.add(field.substring(at + 1, end).trim());
+                    end = at;
+                } else if (field.charAt(at) == '"' && !(quoted && field.startsWith("\\", at - 1))) {
+                    quoted = !quoted;
+                }
+            }
+        }
+        hops.removeIf(String::isEmpty);
+        return hops;
     }
 
     private static @Nullable String last(Headers headers, String name) {
         List<String> values = hops(headers, name);
-        return values.isEmpty() ? null : values.getLast();
+        return values.isEmpty() ? null : values.getFirst();
     }
 
     private static @Nullable String scheme(@Nullable String given) {
