@@ -111,22 +111,24 @@ public final class TaskContext {
 
     /**
      * Carries state that a library enters and leaves in scopes, as tracing does. {@code read} runs on the thread that hands
-     * work over, and {@code enter} on the thread that takes it, which closes the result after the work.
+     * work over, and {@code enter} on the thread that takes it, which closes the result after the work. Where {@code read}
+     * gives null, nothing is entered.
      */
     @SuppressWarnings("unchecked") // The value came from read.
-    public static <V> Registration carryInScope(Supplier<? extends V> read, Function<? super V, Registration> enter) {
+    public static <V> Registration carryInScope(
+            Supplier<? extends @Nullable V> read, Function<? super V, Registration> enter) {
         Objects.requireNonNull(read);
         Objects.requireNonNull(enter);
         return register(new Slot() {
             @Override
-            public Object read() {
+            public @Nullable Object read() {
                 return read.get();
             }
 
             @Override
             public <T extends @Nullable Object, X extends Throwable> T with(
                     @Nullable Object value, CallableOp<? extends T, X> work) throws X {
-                try (Registration _ = enter.apply((V) Objects.requireNonNull(value))) {
+                try (Registration _ = value == null ? null : enter.apply((V) value)) {
                     return work.call();
                 }
             }

@@ -211,4 +211,15 @@ class LimitTest {
                         () -> Limit.builder("db").adaptive(1, 4).concurrency(5).build())
                 .hasMessage("concurrency is 5, but must be at most 4");
     }
+
+    @Test
+    void everyLimitIsListedUntilItIsCollected() {
+        Limit kept = Limit.builder("listed").concurrency(1).build();
+        assertThat(Limit.builder("forgotten").concurrency(1).build()).isIn(Limit.all());
+        Call.until(() -> {
+            System.gc();
+            return Limit.all().stream().noneMatch(limit -> limit.name().equals("forgotten"));
+        });
+        assertThat(Limit.all()).containsOnlyOnce(kept);
+    }
 }

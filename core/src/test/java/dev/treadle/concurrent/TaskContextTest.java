@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -60,6 +61,24 @@ class TaskContextTest {
         assertThat(asAda(() -> CompletableFuture.supplyAsync(TaskContextTest::seen, carrying)
                         .get()))
                 .isEqualTo(expected);
+    }
+
+    @Test
+    void aScopeIsEnteredAroundTheWorkAndLeftEvenIfThatFails() throws Exception {
+        List<String> events = new CopyOnWriteArrayList<>();
+        try (Registration _ = TaskContext.<String>carryInScope(USER::get, user -> {
+            events.add("enter " + user);
+            return () -> events.add("leave " + user);
+        })) {
+            Callable<String> failing = () -> {
+                events.add("work");
+                throw new IllegalStateException("broken");
+            };
+            assertThatThrownBy(asAda(() -> carrying.submit(failing))::get).hasRootCauseMessage("broken");
+            assertThat(carrying.submit(() -> events.add("work for nobody")).get())
+                    .isTrue();
+        }
+        assertThat(events).containsExactly("enter ada", "work", "leave ada", "work for nobody");
     }
 
     @Test
