@@ -2,9 +2,11 @@ package dev.treadle.json;
 
 import dev.treadle.http.Body;
 import dev.treadle.http.Headers;
+import dev.treadle.http.HttpException;
 import dev.treadle.http.Request;
 import dev.treadle.http.Response;
 import dev.treadle.http.Status;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Objects;
@@ -14,7 +16,6 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.type.TypeReference;
-import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JavaType;
 import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.SerializationFeature;
@@ -32,10 +33,8 @@ import tools.jackson.databind.json.JsonMapper;
  * <p>Let a failure to read a request propagate. It is a 400 that names the field and the position, a 413, or a 415.
  */
 public final class Json {
-    /** Jackson's defaults, except that 1.5 is no integer. */
-    public static final Json JSON = using(JsonMapper.builder()
-            .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
-            .build());
+    /** Reads strictly: no fraction for an integer, string for a number, number for a time, or name given twice. */
+    public static final Json JSON = using(StrictMapper.create());
 
     private static final Headers DOCUMENT = Headers.of("Content-Type", "application/json");
     private static final Headers LINES = Headers.of("Content-Type", "application/x-ndjson");
@@ -92,7 +91,13 @@ public final class Json {
         if (source.isLines()) {
             throw source.wrongType();
         }
-        try (JsonParser parser = mapper.createParser(source.body().bytes())) {
+        byte[] bytes = source.body().bytes();
+        JsonParser parser = null;
+        try {
+            // The array is the faster to parse. The stream fails at a bad byte, which finds its field.
+            parser = Utf8Input.isClean(bytes)
+                    ? mapper.createParser(bytes)
+                    : mapper.createParser(new Utf8Input(new ByteArrayInputStream(bytes)));
             if (parser.nextToken() == null) {
                 throw source.invalid("the body is empty, but must be JSON", null);
             }
@@ -101,8 +106,12 @@ public final class Json {
                 throw source.invalid("the body must not be null", null);
             }
             return value;
-        } catch (JacksonException e) {
-            throw source.explain(e, "");
+        } catch (JacksonException | HttpException e) {
+            throw source.explain(e, "", parser);
+        } finally {
+            if (parser != null) {
+                parser.close();
+            }
         }
     }
 
@@ -111,12 +120,20 @@ public final class Json {
      * is an {@link UncheckedIOException}, which still gives the right reply.
      */
     public <T> Stream<T> readEach(Request request, Class<T> type) throws IOException {
-        return Elements.stream(mapper, new Source.OfRequest(request), type, maxElementBytes);
+        return Elements.stream(mapper.readerFor(type), new Source.OfRequest(request), maxElementBytes);
+    }
+
+    public <T> Stream<T> readEach(Request request, TypeReference<T> type) throws IOException {
+        return Elements.stream(mapper.readerFor(type), new Source.OfRequest(request), maxElementBytes);
     }
 
     /** The same for a reply that a client has opened. Closing the stream closes the reply. */
     public <T> Stream<T> readEach(Response response, Class<T> type) throws IOException {
-        return Elements.stream(mapper, new Source.OfReply(response), type, maxElementBytes);
+        return Elements.stream(mapper.readerFor(type), new Source.OfReply(response), maxElementBytes);
+    }
+
+    public <T> Stream<T> readEach(Response response, TypeReference<T> type) throws IOException {
+        return Elements.stream(mapper.readerFor(type), new Source.OfReply(response), maxElementBytes);
     }
 
     /** A 200. */
@@ -153,6 +170,11 @@ public final class Json {
     /** {@link #replyArray} as JSON lines, each of which leaves as soon as it is made. */
     public Response replyLines(Callable<? extends Stream<?>> elements) {
         return Response.of(Status.OK, LINES, streaming(elements, true));
+    }
+
+    /** {@link #replyArray} for a client to send. */
+    public Request postArray(String target, Callable<? extends Stream<?>> elements) {
+        return Request.post(target, streaming(elements, false)).withHeaders(DOCUMENT);
     }
 
     /** {@link #replyLines} for a client to send. */

@@ -8,12 +8,12 @@ import dev.treadle.http.Request;
 import dev.treadle.http.Response;
 import dev.treadle.http.Status;
 import dev.treadle.web.MediaType;
-import java.io.CharConversionException;
 import java.io.IOException;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JacksonException;
-import tools.jackson.core.exc.JacksonIOException;
+import tools.jackson.core.JsonParser;
 import tools.jackson.databind.exc.InvalidDefinitionException;
 
 /** A message that JSON is read from, and whose fault it is if that fails. */
@@ -50,25 +50,34 @@ sealed interface Source {
     }
 
     /** {@code place} is the path of the value that was being read, if that is not the whole body. */
-    default IOException explain(JacksonException failure, String place) {
+    default IOException explain(RuntimeException failure, String place, @Nullable JsonParser parser) {
         if (failure instanceof InvalidDefinitionException) {
             throw failure; // The type cannot be read from any JSON, which is the application's fault.
         }
-        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-            if (cause instanceof HttpException chosen && this instanceof OfRequest) {
-                throw chosen;
-            }
-            if (cause instanceof JacksonIOException
-                    && cause.getCause() instanceof IOException io
-                    && !(io instanceof CharConversionException)) {
-                return io;
-            }
-        }
-        return invalid(Problems.describe(failure, place), failure);
+        return invalid(Problems.describe(failure, place, parser), failure);
+    }
+
+    /** The reply that a type's own validation chose, if it did. */
+    private static @Nullable HttpException chosenReply(@Nullable Throwable failure) {
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .limit(16)
+                .filter(HttpException.class::isInstance)
+                .map(HttpException.class::cast)
+                .findFirst()
+                .orElse(null);
     }
 
     /** A request, whose faults are 4xx replies. */
     record OfRequest(Request request) implements Source {
+        @Override
+        public boolean isLines() throws IOException {
+            // A filter that decodes the body takes this header away.
+            if (!request.header("Content-Encoding").orElse("identity").equalsIgnoreCase("identity")) {
+                throw new HttpException(Status.UNSUPPORTED_MEDIA_TYPE, "the body must have no Content-Encoding");
+            }
+            return Source.super.isLines();
+        }
+
         @Override
         public Headers headers() {
             return request.headers();
@@ -81,6 +90,10 @@ sealed interface Source {
 
         @Override
         public IOException invalid(String problem, @Nullable Throwable cause) {
+            HttpException chosen = chosenReply(cause);
+            if (chosen != null) {
+                throw chosen;
+            }
             BodyException invalid = new BodyException(Status.BAD_REQUEST, problem);
             invalid.initCause(cause);
             return invalid;
@@ -99,7 +112,6 @@ sealed interface Source {
 
     /** A client's reply, which any fault closes. */
     record OfReply(Response response) implements Source {
-
         @Override
         public boolean isLines() throws IOException {
             if (!response.status().isSuccess()) {
@@ -139,7 +151,11 @@ sealed interface Source {
 
         private IOException fail(String problem, @Nullable Throwable cause) {
             response.close();
-            return new JsonReplyException(response.status(), problem, cause);
+            HttpException chosen = chosenReply(cause);
+            // As a cause, it would blame the caller of the handler that made this call.
+            return chosen == null
+                    ? new JsonReplyException(response.status(), problem, cause)
+                    : new JsonReplyException(response.status(), problem + ": " + chosen.getMessage(), null);
         }
     }
 }
