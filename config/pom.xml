@@ -19,7 +19,8 @@
     </dependency>
     <dependency>
       <groupId>io.smallrye.config</groupId>
-      <artifactId>smallrye-config</artifactId>
+      <artifactId>smallrye-config-core</artifactId>
+      <version>3.18.1</version>
     </dependency>
     <dependency>
       <groupId>org.yaml</groupId>
@@ -41,4 +42,18 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <compilerArgs combine.children="append">
+            <!-- MicroProfile's classes carry OSGi annotations, whose jar nothing needs. -->
+            <arg>-Xlint:-classfile</arg>
+          </compilerArgs>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

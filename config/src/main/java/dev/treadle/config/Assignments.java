@@ -1,110 +1,58 @@
 package dev.treadle.config;
 
-import io.smallrye.config.ConfigValue;
-import io.smallrye.config.EnvConfigSource;
-import io.smallrye.config.SmallRyeConfig;
+import java.lang.System.Logger.Level;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashSet;
+import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Consumer;
-import java.util.regex.Pattern;
+import java.util.function.Function;
 import java.util.stream.Collectors;
-import org.eclipse.microprofile.config.spi.ConfigSource;
+import org.jspecify.annotations.Nullable;
 
-/** The values that a configuration has for Treadle's keys, and all that is wrong with them. */
-final class Assignments {
-    /** What Kubernetes puts in the environment for each service, one whose name starts with treadle included. */
-    private static final Pattern SERVICE_LINK =
-            Pattern.compile(".*_(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT_\\d+_(TCP|UDP|SCTP).*)");
-
-    private final Map<String, Assignment> byKey = new TreeMap<>();
-    private final Set<String> faults = new TreeSet<>();
-
-    Assignments(SmallRyeConfig config) {
-        Set<String> seen = new HashSet<>();
-        // The environment lists each variable in lower case with dots too, which is no key of anybody's.
-        for (ConfigSource source : config.getConfigSources()) {
-            for (String name : source.getPropertyNames()) {
-                boolean derived = source instanceof EnvConfigSource
-                        && name.contains(".")
-                        && source.getPropertyNames()
-                                .contains(name.toUpperCase(Locale.ROOT).replace('.', '_'));
-                String key = withoutProfile(name, config.getProfiles());
-                if (!derived && isOurs(key) && seen.add(key)) {
-                    take(config, key, source instanceof EnvConfigSource);
-                }
-            }
-        }
+/** The values that a configuration has for Treadle's settings, by {@link Keys.Meaning#identity}. */
+record Assignments(Map<String, Assignment> byIdentity) {
+    Collection<Assignment> all() {
+        return byIdentity.values();
     }
 
-    /** A key of a profile that is not active keeps its prefix, and so is not ours. */
-    private static String withoutProfile(String key, List<String> active) {
-        int dot = key.indexOf('.');
-        boolean applies = key.startsWith("%")
-                && dot > 0
-                && Arrays.stream(key.substring(1, dot).split(",", -1)).anyMatch(active::contains);
-        return applies ? key.substring(dot + 1) : key;
-    }
-
-    static boolean isOurs(String key) {
-        return key.regionMatches(true, 0, "treadle", 0, 7) && (key.length() == 7 || "._".indexOf(key.charAt(7)) >= 0);
-    }
-
-    private void take(SmallRyeConfig config, String key, boolean variable) {
-        ConfigValue value = config.getConfigValue(key);
-        if (variable
-                && (SERVICE_LINK.matcher(key).matches()
-                        || String.valueOf(value.getValue()).matches("(tcp|udp|sctp)://.*"))) {
-            return;
-        }
-        Keys.Meaning meaning = Keys.read(key);
-        String subject = key.replaceAll("\\p{Cc}", "?") + " (" + Assignment.origin(value) + ")";
-        if (meaning == null) {
-            faults.add(subject + " is not a setting; the nearest is " + Keys.nearest(key));
-        } else if (value.getValue() == null) {
-            faults.add(subject + " has a ${...} that names nothing");
-        } else {
-            byKey.merge(Keys.squashed(meaning.key()), new Assignment(meaning, value), this::stronger);
-        }
-    }
-
-    private Assignment stronger(Assignment one, Assignment other) {
-        int order =
-                Integer.compare(one.value().getSourceOrdinal(), other.value().getSourceOrdinal());
-        if (order == 0 && !one.text().equals(other.text())) {
-            faults.add(one.subject() + " and " + other.subject() + " are one setting, with two values");
-        }
-        return order >= 0 ? one : other;
-    }
-
-    /** Applies a section's values. An empty one stands for the default, so that a stronger source can unset a key. */
-    <D> D apply(D draft, List<Setting<D>> settings, Section section, String name) {
-        List<String> failed = new ArrayList<>();
+    /** Takes a draft through the values of a section, and then finishes it. */
+    <D, R> R build(D draft, List<Setting<D>> settings, Section section, String name, Function<D, R> finish) {
+        List<String> faults = new ArrayList<>();
+        List<Assignment> applied = new ArrayList<>();
         for (Setting<D> setting : settings) {
-            Assignment given = byKey.get(Keys.squashed(section.key(name, setting)));
-            try {
-                if (given != null && !given.text().isEmpty()) {
+            Assignment given = find(section, name, setting);
+            if (given != null && !given.isUnset()) {
+                try {
                     setting.apply().accept(draft, given.text());
+                    applied.add(given);
+                } catch (IllegalArgumentException e) {
+                    faults.add(given.subject() + ": " + e.getMessage());
                 }
-            } catch (IllegalArgumentException e) {
-                failed.add(Objects.requireNonNull(given).subject() + ": " + e.getMessage());
             }
         }
-        if (!failed.isEmpty()) {
-            throw new ConfigurationException(failed);
+        try {
+            if (faults.isEmpty()) {
+                return finish.apply(draft);
+            }
+        } catch (Conflict e) {
+            String subjects = applied.stream()
+                    .filter(given -> given.setting().name().matches(e.settings))
+                    .map(Assignment::subject)
+                    .collect(Collectors.joining(" and "));
+            faults.add((subjects.isEmpty() ? section.prefix + name : subjects) + ": " + e.getMessage());
         }
-        return draft;
+        throw new ConfigurationException(faults);
+    }
+
+    private @Nullable Assignment find(Section section, String name, Setting<?> setting) {
+        Assignment own = byIdentity.get(new Keys.Meaning(section, name, setting).identity());
+        return own == null && section == Section.CLIENTS ? find(Section.CLIENT, "", setting) : own;
     }
 
     Set<String> names(Section section) {
-        return byKey.values().stream()
+        return all().stream()
                 .map(Assignment::meaning)
                 .filter(meaning -> meaning.section() == section)
                 .map(Keys.Meaning::name)
@@ -119,22 +67,13 @@ final class Assignments {
         }
     }
 
-    void forEach(Consumer<Assignment> action) {
-        byKey.values().forEach(action);
-    }
-
-    /** Notes the faults that some work finds. */
-    void check(Runnable work) {
-        try {
-            work.run();
-        } catch (ConfigurationException e) {
-            faults.addAll(e.faults());
-        }
-    }
-
-    void throwIfFaulty() {
-        if (!faults.isEmpty()) {
-            throw new ConfigurationException(faults);
+    /** Names are the application's to choose, so a slip in one can only be suspected. */
+    void warnOfNamesLike(Section section, String name) {
+        for (Assignment given : all()) {
+            if (given.meaning().section() == section
+                    && Misspellings.lookAlike(name, given.meaning().name())) {
+                Survey.LOG.log(Level.WARNING, given.subject() + " does not apply to " + name + ", whose name is close");
+            }
         }
     }
 }

@@ -31,16 +31,10 @@ final class ClientDraft {
 
     private final ClientBuilder builder = Client.builder();
     private final TlsDraft tls = new TlsDraft();
-    private final String prefix;
     private String version = "auto";
     private boolean cookies;
     private @Nullable String proxyUser;
     private String proxyPassword = "";
-
-    /** {@code prefix} is that of its keys, for messages. */
-    ClientDraft(String prefix) {
-        this.prefix = prefix;
-    }
 
     private static Stream<Setting<ClientDraft>> own() {
         return Stream.of(
@@ -141,14 +135,14 @@ final class ClientDraft {
                 plain(
                         "max-queued-calls",
                         COUNT,
-                        "10,000",
+                        "10000",
                         "Calls to one host that wait their turn.",
                         ClientBuilder::maxQueuedCalls),
                 plain("queue-timeout", DURATION, "30s", "The longest wait for a turn.", ClientBuilder::queueTimeout),
                 plain(
                         "max-streams-per-host",
                         COUNT,
-                        "10,000",
+                        "10000",
                         "Long-lived calls to one host.",
                         ClientBuilder::maxStreamsPerHost),
                 plain(
@@ -198,14 +192,17 @@ final class ClientDraft {
         if (cookies) {
             builder.cookies(new CookieJar());
         }
-        tls.finish(prefix, false).ifPresent(builder::tls);
+        tls.finish(false).ifPresent(builder::tls);
+        if (proxyUser == null ? !proxyPassword.isEmpty() : proxyUser.contains(":")) {
+            throw new Conflict("proxy-.*", "proxy-user must be set, and have no colon");
+        }
+        if (proxyUser != null) {
+            builder.proxyCredentials(proxyUser, proxyPassword);
+        }
         try {
-            if (proxyUser != null) {
-                builder.proxyCredentials(proxyUser, proxyPassword);
-            }
-            builder.build().close(); // It starts nothing, and finds settings that contradict each other.
+            builder.build().close(); // It starts nothing.
         } catch (IllegalArgumentException e) {
-            throw new ConfigurationException(List.of(prefix + "*: " + e.getMessage()));
+            throw new Conflict("adaptive-calls|max-calls-per-host", String.valueOf(e.getMessage()));
         }
         return builder;
     }

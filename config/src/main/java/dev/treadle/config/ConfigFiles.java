@@ -8,33 +8,38 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.eclipse.microprofile.config.spi.ConfigSource;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the files of a configuration, and makes sources of them that know their lines. */
 final class ConfigFiles {
-    private static final List<String> NAMES = List.of("application.properties", "application.yaml", "application.yml");
     private static final String KIND = "the file ";
 
     private ConfigFiles() {}
 
-    /** Each has an ordinal of its own, from {@code highest} down. */
-    static List<ConfigSource> usual(int highest) {
+    /** Each has an ordinal of its own, from {@code highest} down. The strongest profile is the first. */
+    static List<ConfigSource> usual(List<String> profiles, int highest) {
+        List<String> names = Stream.concat(profiles.stream().map(profile -> "-" + profile), Stream.of(""))
+                .flatMap(tag -> Stream.of(".properties", ".yaml", ".yml").map(end -> "application" + tag + end))
+                .toList();
         List<ConfigSource> sources = new ArrayList<>();
         for (String folder : List.of("config", "")) {
-            NAMES.stream()
+            names.stream()
                     .map(name -> Path.of(folder, name))
                     .filter(Files::exists)
                     .forEach(file -> sources.add(named(file, highest - sources.size())));
         }
         ClassLoader loader = Objects.requireNonNullElse(
                 Thread.currentThread().getContextClassLoader(), ClassLoader.getSystemClassLoader());
-        for (String name : NAMES) {
+        for (String name : names) {
             try (InputStream in = loader.getResourceAsStream(name)) {
                 if (in != null) {
                     sources.add(source(name, name + " on the class path", in.readAllBytes(), highest - sources.size()));
@@ -49,16 +54,18 @@ final class ConfigFiles {
     static ConfigSource named(Path file, int ordinal) {
         try {
             return source(file.toString(), file.toString(), Files.readAllBytes(file), ordinal);
+        } catch (NoSuchFileException _) {
+            throw unreadable(file.toString(), "there is no " + file.toAbsolutePath());
         } catch (IOException e) {
             throw unreadable(file.toString(), e.toString());
         }
     }
 
-    static boolean isFile(ConfigValue value) {
-        return String.valueOf(value.getSourceName()).startsWith(KIND);
+    static boolean isFile(@Nullable String sourceName) {
+        return String.valueOf(sourceName).startsWith(KIND);
     }
 
-    static ConfigurationException unreadable(String file, String problem) {
+    private static ConfigurationException unreadable(String file, String problem) {
         return new ConfigurationException(List.of(KIND + file + " cannot be read: " + problem));
     }
 
@@ -85,7 +92,7 @@ final class ConfigFiles {
                     .newDecoder()
                     .decode(ByteBuffer.wrap(bytes))
                     .toString()
-                    .replaceFirst("^\uFEFF", "");
+                    .replaceFirst("^\uFEFF+", "");
             if (text.contains("\0")) {
                 throw new CharacterCodingException();
             }

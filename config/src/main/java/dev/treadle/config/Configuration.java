@@ -4,17 +4,17 @@ import dev.treadle.client.ClientBuilder;
 import dev.treadle.concurrent.Limit;
 import dev.treadle.server.ServerBuilder;
 import io.smallrye.config.ConfigValue;
-import io.smallrye.config.EnvConfigSource;
 import io.smallrye.config.PropertiesConfigSource;
 import io.smallrye.config.SmallRyeConfig;
-import io.smallrye.config.SmallRyeConfigBuilder;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.eclipse.microprofile.config.spi.ConfigSource;
@@ -40,18 +40,29 @@ public final class Configuration {
     private final Assignments assignments;
 
     private Configuration(SmallRyeConfig source) {
+        Set<String> faults = new TreeSet<>();
         this.source = source;
-        this.assignments = new Assignments(source);
+        this.assignments = new Assignments(Survey.of(source, faults));
         // So that a value which only a builder can judge also stops the start, and not the first use.
-        assignments.check(this::server);
-        assignments.check(this::client);
-        assignments.names(Section.CLIENTS).forEach(name -> assignments.check(() -> client(name)));
-        // A limit may get its bound from the application, so only its values can be judged here.
-        assignments
-                .names(Section.LIMITS)
-                .forEach(name -> assignments.check(
-                        () -> assignments.apply(new LimitDraft(name), LimitDraft.SETTINGS, Section.LIMITS, name)));
-        assignments.throwIfFaulty();
+        check(faults, () -> server(ServerDraft::check));
+        check(faults, this::client);
+        for (String name : assignments.names(Section.CLIENTS)) {
+            check(faults, () -> client(Section.CLIENTS, name));
+        }
+        for (String name : assignments.names(Section.LIMITS)) {
+            check(faults, () -> limit(new LimitDraft(name), name, LimitDraft::check));
+        }
+        if (!faults.isEmpty()) {
+            throw new ConfigurationException(faults);
+        }
+    }
+
+    private static void check(Set<String> faults, Runnable trial) {
+        try {
+            trial.run();
+        } catch (ConfigurationException e) {
+            faults.addAll(e.faults());
+        }
     }
 
     /**
@@ -60,29 +71,29 @@ public final class Configuration {
      * @throws ConfigurationException with every key that is unknown or has a bad value, and where each came from
      */
     public static Configuration load() {
-        return load(ConfigFiles.usual(FILES));
+        // A plain file can choose the profiles, whose own files are then read too.
+        SmallRyeConfig plain = over(ConfigFiles.usual(List.of(), FILES));
+        return of(plain.getProfiles().isEmpty() ? plain : over(ConfigFiles.usual(plain.getProfiles(), FILES)));
     }
 
     /** Reads one properties or YAML file in place of the usual ones. The environment and system properties still win. */
     public static Configuration load(Path file) {
-        return load(List.of(ConfigFiles.named(file, FILES)));
+        return of(over(List.of(ConfigFiles.named(file, FILES))));
     }
 
-    private static Configuration load(List<ConfigSource> files) {
-        return of(new SmallRyeConfigBuilder()
-                .addDefaultInterceptors()
+    private static SmallRyeConfig over(List<ConfigSource> files) {
+        return Expansion.builder()
                 .addDiscoveredSources()
                 .withSources(files)
                 .withSources(
                         new PropertiesConfigSource(System.getProperties(), "the system properties", SYSTEM_PROPERTIES))
-                .withSources(new EnvConfigSource(System.getenv(), ENVIRONMENT))
-                .build());
+                .withSources(Environment.source(System.getenv(), ENVIRONMENT))
+                .build();
     }
 
     /** Only these keys and values, as for a test. */
     public static Configuration of(Map<String, String> values) {
-        return of(new SmallRyeConfigBuilder()
-                .addDefaultInterceptors()
+        return of(Expansion.builder()
                 .withSources(new PropertiesConfigSource(values, "the given map", FILES))
                 .build());
     }
@@ -94,16 +105,16 @@ public final class Configuration {
 
     /** A builder with {@code treadle.server.*} applied. It still needs a handler. */
     public ServerBuilder server() {
-        return assignments
-                .apply(new ServerDraft(), ServerDraft.SETTINGS, Section.SERVER, "")
-                .finish();
+        return server(ServerDraft::finish);
+    }
+
+    private <R> R server(Function<ServerDraft, R> finish) {
+        return assignments.build(new ServerDraft(), ServerDraft.SETTINGS, Section.SERVER, "", finish);
     }
 
     /** A builder with {@code treadle.client.*} applied. */
     public ClientBuilder client() {
-        return assignments
-                .apply(new ClientDraft(Section.CLIENT.prefix), ClientDraft.SETTINGS, Section.CLIENT, "")
-                .finish();
+        return client(Section.CLIENT, "");
     }
 
     /**
@@ -113,11 +124,12 @@ public final class Configuration {
      */
     public ClientBuilder client(String name) {
         assignments.require(Section.CLIENTS, name);
-        ClientDraft draft = assignments.apply(
-                new ClientDraft(Section.CLIENTS.prefix + name + "."), ClientDraft.SETTINGS, Section.CLIENT, "");
-        return assignments
-                .apply(draft, ClientDraft.SETTINGS, Section.CLIENTS, name)
-                .finish();
+        assignments.warnOfNamesLike(Section.CLIENTS, name);
+        return client(Section.CLIENTS, name);
+    }
+
+    private ClientBuilder client(Section section, String name) {
+        return assignments.build(new ClientDraft(), ClientDraft.SETTINGS, section, name, ClientDraft::finish);
     }
 
     /**
@@ -134,14 +146,17 @@ public final class Configuration {
     public Limit limit(String name, Consumer<Limit.Builder> defaults) {
         LimitDraft draft = new LimitDraft(name);
         defaults.accept(draft.builder);
-        return assignments
-                .apply(draft, LimitDraft.SETTINGS, Section.LIMITS, name)
-                .finish();
+        assignments.warnOfNamesLike(Section.LIMITS, name);
+        return limit(draft, name, LimitDraft::finish);
     }
 
-    /** One of the application's own values. */
+    private <R> R limit(LimitDraft draft, String name, Function<LimitDraft, R> finish) {
+        return assignments.build(draft, LimitDraft.SETTINGS, Section.LIMITS, name, finish);
+    }
+
+    /** One of the application's own values, as it was written. An empty one is absent. */
     public Optional<String> value(String key) {
-        return source.getOptionalValue(key, String.class).map(String::strip);
+        return Optional.ofNullable(Expansion.expanded(source, key).getValue()).filter(text -> !text.isEmpty());
     }
 
     /** One of the application's own values, written as {@code 30s} or {@code 1h30m}. */
@@ -156,10 +171,10 @@ public final class Configuration {
 
     private <T> Optional<T> parsed(String key, Function<String, T> parser) {
         try {
-            return value(key).map(parser);
+            return value(key).map(Values::trim).map(parser);
         } catch (IllegalArgumentException e) {
             throw new ConfigurationException(
-                    List.of(key + " (" + Assignment.origin(source.getConfigValue(key)) + ") " + e.getMessage()));
+                    List.of(Assignment.subject(key, source.getConfigValue(key)) + ": " + e.getMessage()));
         }
     }
 
@@ -175,13 +190,15 @@ public final class Configuration {
     public SortedMap<String, Optional<String>> visible(String... safeKeys) {
         SortedMap<String, Optional<String>> all = new TreeMap<>();
         for (String key : source.getPropertyNames()) {
-            ConfigValue value = source.getConfigValue(key);
-            if (!Assignments.isOurs(key) && ConfigFiles.isFile(value)) {
+            ConfigValue value = Expansion.raw(source, key);
+            if (!Keys.isOurs(key) && !key.startsWith("%") && ConfigFiles.isFile(value.getSourceName())) {
                 all.put(key, Optional.empty());
             }
         }
-        assignments.forEach(
-                given -> all.put(given.key(), given.setting().secret() ? Optional.empty() : Optional.of(given.text())));
+        assignments
+                .all()
+                .forEach(given ->
+                        all.put(given.key(), given.setting().secret() ? Optional.empty() : Optional.of(given.shown())));
         for (String key : safeKeys) {
             value(key).ifPresent(value -> all.put(key, Optional.of(value)));
         }

@@ -1,7 +1,6 @@
 package dev.treadle.config;
 
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -13,9 +12,24 @@ final class Keys {
         String key() {
             return section.key(name, setting);
         }
+
+        /** The same for every spelling of the name. */
+        String identity() {
+            return section.key(squashed(name), setting);
+        }
     }
 
     private Keys() {}
+
+    static boolean isOurs(String key) {
+        return key.regionMatches(true, 0, "treadle", 0, 7) && (key.length() == 7 || "._".indexOf(key.charAt(7)) >= 0);
+    }
+
+    /** Whether settings could stand under it, as they do under {@code treadle.server.tls}. */
+    static boolean isHeading(String key) {
+        return key.matches(
+                "treadle(\\.(clients|limits)|\\.limits\\.[^.]+|\\.(server|client|clients\\.[^.]+)(\\.tls)?)?");
+    }
 
     static List<String> words(String key) {
         return Arrays.stream(key.replaceAll("(?<=[a-z0-9])(?=[A-Z])", " ")
@@ -52,30 +66,8 @@ final class Keys {
     /** Where dots are used, the name is one part, so {@code billing.reed-timeout} is not the timeout of {@code billing-reed}. */
     private static boolean isWholeName(String key, int settingStart) {
         String[] parts = key.split("\\.", -1);
-        return settingStart == 2 || parts.length < 4 || 2 + words(parts[2]).size() == settingStart;
-    }
-
-    /** The valid key that is fewest edits away. */
-    static String nearest(String key) {
-        String[] parts = key.toLowerCase(Locale.ROOT).split(key.contains(".") ? "\\." : "_", -1);
-        String name = parts.length > 3 ? parts[2] : "NAME";
-        String given = squashed(key.substring(0, Math.min(key.length(), 200)));
-        return Arrays.stream(Section.values())
-                .flatMap(section -> section.settings().stream().map(setting -> section.key(name, setting)))
-                .min(Comparator.comparingInt(valid -> distance(given, squashed(valid))))
-                .orElseThrow();
-    }
-
-    static int distance(String from, String to) {
-        int[] row = java.util.stream.IntStream.rangeClosed(0, to.length()).toArray();
-        for (int i = 0; i < from.length(); i++) {
-            int diagonal = row[0]++;
-            for (int j = 0; j < to.length(); j++) {
-                int replaced = diagonal + (from.charAt(i) == to.charAt(j) ? 0 : 1);
-                diagonal = row[j + 1];
-                row[j + 1] = Math.min(replaced, Math.min(row[j], diagonal) + 1);
-            }
-        }
-        return row[to.length()];
+        return settingStart == 2
+                || parts.length == 1
+                || (parts.length > 3 && 2 + words(parts[2]).size() == settingStart);
     }
 }

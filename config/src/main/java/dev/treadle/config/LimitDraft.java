@@ -17,7 +17,7 @@ final class LimitDraft {
                     "none",
                     "How many run at once; for an adaptive limit, where it starts.",
                     (draft, count) -> draft.builder.concurrency(count)),
-            Setting.of("queue", COUNT, "1,000", "How many can wait.", (draft, count) -> draft.builder.queue(count)),
+            Setting.of("queue", COUNT, "1000", "How many can wait.", (draft, count) -> draft.builder.queue(count)),
             Setting.of("max-wait", DURATION, "5s", "The longest wait.", (draft, time) -> draft.builder.maxWait(time)),
             Setting.of(
                     "adaptive-min",
@@ -34,11 +34,9 @@ final class LimitDraft {
 
     final Limit.Builder builder;
 
-    private final String name;
     private @Nullable Integer min;
 
     LimitDraft(String name) {
-        this.name = name;
         this.builder = Limit.builder(name);
     }
 
@@ -47,18 +45,21 @@ final class LimitDraft {
         min = null;
     }
 
-    Limit finish() {
-        String keys = Section.LIMITS.prefix + name + ".";
+    /** What can be judged without the application's own defaults. */
+    LimitDraft check() {
         if (min != null) {
-            throw new ConfigurationException(List.of(keys + "adaptive-min needs adaptive-max"));
+            throw new Conflict("adaptive-min", "adaptive-max is missing");
         }
+        return this;
+    }
+
+    Limit finish() {
         try {
             return builder.build();
-        } catch (IllegalArgumentException | IllegalStateException e) {
-            throw new ConfigurationException(List.of(keys
-                    + (e instanceof IllegalStateException
-                            ? "concurrency or adaptive-max must be set"
-                            : "*: " + e.getMessage())));
+        } catch (IllegalStateException _) {
+            throw new Conflict(".*", "concurrency or adaptive-max must be set");
+        } catch (IllegalArgumentException e) {
+            throw new Conflict("concurrency|adaptive-.*", String.valueOf(e.getMessage()));
         }
     }
 }

@@ -17,10 +17,13 @@ import dev.treadle.server.ServerBuilder;
 import dev.treadle.web.AccessLog;
 import dev.treadle.web.TrustedProxies;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The settings of a server, and a builder on its way through them. They are applied in the order that they stand in. */
 final class ServerDraft {
@@ -31,7 +34,10 @@ final class ServerDraft {
     private final ServerBuilder builder = Server.builder();
     private final TlsDraft tls = new TlsDraft();
     private boolean standardForwarding;
+    private boolean platform;
     private int threads = 200;
+    private boolean logToStdout;
+    private @Nullable Path logFile;
     private AccessLog.Format logFormat = AccessLog.Format.COMBINED;
 
     private static Stream<Setting<ServerDraft>> own() {
@@ -41,7 +47,7 @@ final class ServerDraft {
                         TEXT,
                         "127.0.0.1",
                         "The address to listen on; 0.0.0.0 serves other machines.",
-                        ServerBuilder::host),
+                        (builder, host) -> builder.host(checkHost(host))),
                 plain(
                         "port",
                         COUNT,
@@ -65,7 +71,7 @@ final class ServerDraft {
                         oneOf("virtual", "platform"),
                         "virtual",
                         "The kind of thread that handlers run on.",
-                        ServerDraft::execution),
+                        (draft, model) -> draft.platform = model.equals("platform")),
                 plain("http2", FLAG, "true", "Whether HTTP/2 is spoken.", ServerBuilder::http2),
                 plain(
                         "proxy-protocol",
@@ -103,17 +109,17 @@ final class ServerDraft {
                         TEXT,
                         "none",
                         "A file to append the access log to, or stdout.",
-                        ServerDraft::accessLog),
+                        ServerDraft::logTo),
                 plain(
                         "max-requests",
                         COUNT,
-                        "10,000, or fewer on a small heap",
+                        "10000, or fewer on a small heap",
                         "Requests that run at once.",
                         ServerBuilder::maxRequests),
                 plain(
                         "max-queued-requests",
                         COUNT,
-                        "10,000, or fewer on a small heap",
+                        "10000, or fewer on a small heap",
                         "Requests that wait their turn, before a 503.",
                         ServerBuilder::maxQueuedRequests),
                 plain(
@@ -125,13 +131,13 @@ final class ServerDraft {
                 plain(
                         "max-streams",
                         COUNT,
-                        "100,000, or fewer on a small heap",
+                        "100000, or fewer on a small heap",
                         "Open WebSockets, event streams and gRPC streams.",
                         ServerBuilder::maxStreams),
                 plain(
                         "max-concurrent-streams",
                         COUNT,
-                        "1,000",
+                        "1000",
                         "Streams of one HTTP/2 connection.",
                         ServerBuilder::maxConcurrentStreams),
                 plain(
@@ -240,6 +246,13 @@ final class ServerDraft {
         return Setting.of(name, type, byDefault, meaning, set).within(draft -> draft.builder);
     }
 
+    private static String checkHost(String host) {
+        if (!host.matches("[\\p{L}\\p{N}_.-]+|\\[?[\\p{XDigit}.]*:[\\p{XDigit}.]*:[\\p{XDigit}:.]*(%[\\w.-]+)?]?")) {
+            throw Values.invalid(host, "a name or an address, with no port");
+        }
+        return host;
+    }
+
     private static int checkPort(int port) {
         if (port < 0 || port > 65_535) {
             throw new IllegalArgumentException(port + " is not between 0 and 65535");
@@ -254,23 +267,41 @@ final class ServerDraft {
         return count;
     }
 
-    private void execution(String model) {
-        builder.execution(model.equals("virtual") ? Execution.virtual() : Execution.pool("treadle-handler", threads));
-    }
-
-    private void accessLog(String place) {
-        try {
-            builder.observer(
-                    place.equalsIgnoreCase("stdout")
-                            ? AccessLog.to(System.out, logFormat)
-                            : AccessLog.toFile(Values.path(place), logFormat));
-        } catch (IOException e) {
-            throw new IllegalArgumentException("it cannot be written: " + e, e);
+    private void logTo(String place) {
+        logToStdout = place.equalsIgnoreCase("stdout");
+        if (place.matches("(?i)true|false|yes|no|on|stderr|console|-")) {
+            throw Values.invalid(place, "a file, stdout or none");
+        }
+        if (!logToStdout) {
+            Path file = Values.path(place).toAbsolutePath();
+            Path written = Files.exists(file) ? file : file.resolveSibling(".");
+            if (Files.isDirectory(file) || !Files.isWritable(written)) {
+                throw new IllegalArgumentException(file + " cannot be written");
+            }
+            logFile = file;
         }
     }
 
+    /** All that can be done without making a file or a pool. */
+    ServerBuilder check() {
+        tls.finish(true).ifPresent(builder::tls);
+        return builder;
+    }
+
     ServerBuilder finish() {
-        tls.finish(Section.SERVER.prefix, true).ifPresent(builder::tls);
+        check();
+        if (platform) {
+            builder.execution(Execution.pool("treadle-handler", threads));
+        }
+        if (logToStdout) {
+            builder.observer(AccessLog.to(System.out, logFormat));
+        } else if (logFile != null) {
+            try {
+                builder.observer(AccessLog.toFile(logFile, logFormat));
+            } catch (IOException e) {
+                throw new Conflict("access-log", "it cannot be written: " + e);
+            }
+        }
         return builder;
     }
 }

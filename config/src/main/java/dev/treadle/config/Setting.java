@@ -14,7 +14,7 @@ record Setting<D>(
         String name, String type, String byDefault, String meaning, boolean secret, BiConsumer<D, String> apply) {
     /** How a value is written. The parser's failure ends a sentence about the key. */
     record Type<V>(String name, Function<String, V> parser) {
-        static final Type<String> TEXT = new Type<>("text", text -> text);
+        static final Type<String> TEXT = new Type<>("text", Values::text);
         static final Type<String> SECRET = new Type<>("secret", text -> text);
         static final Type<Boolean> FLAG = new Type<>("flag", Values::flag);
         static final Type<Integer> COUNT = new Type<>("count", Values::count);
@@ -22,6 +22,7 @@ record Setting<D>(
         static final Type<Long> SIZE = new Type<>("size", Values::size);
         static final Type<Integer> SMALL_SIZE = new Type<>("size", Values::smallSize);
         static final Type<Path> PATH = new Type<>("path", Values::path);
+        static final Type<Path> FILE = new Type<>("path", Values::readable);
         static final Type<String[]> LIST = new Type<>("list", Values::list);
 
         static Type<String> oneOf(String... words) {

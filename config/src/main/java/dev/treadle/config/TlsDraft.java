@@ -1,15 +1,14 @@
 package dev.treadle.config;
 
 import static dev.treadle.config.Setting.Type.DURATION;
+import static dev.treadle.config.Setting.Type.FILE;
 import static dev.treadle.config.Setting.Type.LIST;
-import static dev.treadle.config.Setting.Type.PATH;
 import static dev.treadle.config.Setting.Type.SECRET;
 import static dev.treadle.config.Setting.Type.oneOf;
 
 import dev.treadle.tls.Tls;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
@@ -19,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The TLS settings that a server and a client share. Any of them turns TLS on. */
 final class TlsDraft {
+    private static final String ALL = "tls\\..*";
+
     private final Tls.Builder builder = Tls.builder();
     private boolean used;
     private @Nullable Path certificate;
@@ -33,14 +34,14 @@ final class TlsDraft {
         Stream<Setting<TlsDraft>> shared = Stream.of(
                 of(
                         "certificate",
-                        PATH,
+                        FILE,
                         "none",
                         "A PEM file with the chain, and perhaps the key.",
                         (draft, path) -> draft.certificate = path),
-                of("key", PATH, "none", "A PEM file with the key.", (draft, path) -> draft.key = path),
+                of("key", FILE, "none", "A PEM file with the key.", (draft, path) -> draft.key = path),
                 of(
                         "key-store",
-                        PATH,
+                        FILE,
                         "none",
                         "A PKCS12 or JKS file, in place of those two.",
                         (draft, path) -> draft.keyStore = path),
@@ -52,13 +53,13 @@ final class TlsDraft {
                         (draft, text) -> draft.password = text),
                 of(
                         "trust",
-                        PATH,
+                        FILE,
                         "the JDK's",
                         "A PEM file with the certificates to trust.",
                         (draft, path) -> draft.trust = path),
                 of(
                         "trust-store",
-                        PATH,
+                        FILE,
                         "none",
                         "A PKCS12 or JKS file with them.",
                         (draft, path) -> draft.trustStore = path),
@@ -77,7 +78,7 @@ final class TlsDraft {
                 of(
                         "ciphers",
                         LIST,
-                        "AES-GCM and ChaCha20",
+                        "those of AES-GCM and ChaCha20",
                         "Cipher suites, by their IANA names.",
                         (draft, names) -> draft.builder.ciphers(names)),
                 of(
@@ -104,13 +105,12 @@ final class TlsDraft {
         return Setting.of("tls." + name, type, byDefault, meaning, set.andThen((draft, _) -> draft.used = true));
     }
 
-    Optional<Tls> finish(String prefix, boolean needsKey) {
+    Optional<Tls> finish(boolean needsKey) {
         if (!used) {
             return Optional.empty();
         }
         if (certificate == null && (key != null || (needsKey && keyStore == null))) {
-            throw new ConfigurationException(
-                    List.of(prefix + "tls.certificate is missing, though other TLS settings are there"));
+            throw new Conflict(ALL, "tls.certificate is missing");
         }
         if (certificate != null && password == null) {
             builder.pem(certificate, Objects.requireNonNullElse(key, certificate));
@@ -129,7 +129,7 @@ final class TlsDraft {
         try {
             return Optional.of(builder.build());
         } catch (IOException | IllegalArgumentException | IllegalStateException e) {
-            throw new ConfigurationException(List.of(prefix + "tls.*: " + e.getMessage()));
+            throw new Conflict(ALL, String.valueOf(e.getMessage()));
         }
     }
 }

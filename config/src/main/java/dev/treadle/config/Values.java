@@ -1,6 +1,7 @@
 package dev.treadle.config;
 
 import java.math.BigDecimal;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -14,13 +15,26 @@ import java.util.regex.Pattern;
 /** Reads values as people write them. A failure says how to write one. */
 final class Values {
     private static final String NUMBER = "(\\d{1,19}(?:\\.\\d{1,9})?)";
-    private static final Pattern SPAN = Pattern.compile("\\G" + NUMBER + " *([a-zµ]+) *");
-    private static final Pattern SIZE = Pattern.compile(NUMBER + " *(?:([kmgt])(i?)(b?)|b|bytes?)?");
+    private static final Pattern SPAN = Pattern.compile("\\G" + NUMBER + "\\h*([a-zµ]+)\\h*");
+    private static final Pattern SIZE = Pattern.compile(NUMBER + "\\h*(?:([kmgt])(i?)(b?)|b|bytes?)?");
 
     private Values() {}
 
-    private static IllegalArgumentException invalid(String text, String wanted) {
+    static IllegalArgumentException invalid(String text, String wanted) {
         return new IllegalArgumentException("'" + text.replaceAll("\\p{Cc}", "?") + "' is not " + wanted);
+    }
+
+    /** Also of the no-break spaces that come with text from a web page. */
+    static String trim(String text) {
+        return text.replaceAll("^[\\h\\v]+|[\\h\\v]+$", "");
+    }
+
+    /** A properties file would make quotes and a trailing comment part of the value. */
+    static String text(String text) {
+        if (text.matches("(?s)[\"'“‘].*|.*\\s#.*")) {
+            throw new IllegalArgumentException("it must stand alone, with no quotes around it and no comment after it");
+        }
+        return text;
     }
 
     static boolean flag(String text) {
@@ -43,7 +57,7 @@ final class Values {
     static Duration duration(String text) {
         String lower = text.toLowerCase(Locale.ROOT);
         try {
-            if (lower.startsWith("p")) {
+            if (lower.startsWith("p") && !lower.contains("-")) {
                 return Duration.parse(text);
             }
             BigDecimal nanos = BigDecimal.ZERO;
@@ -101,14 +115,25 @@ final class Values {
 
     static Path path(String text) {
         if (text.chars().anyMatch(Character::isISOControl)) {
-            throw invalid(text, "a path; in a properties file, write / or \\\\ for each backslash");
+            throw new IllegalArgumentException(
+                    "it is not a path; in a properties file, write / or \\\\ for each backslash");
         }
-        return Path.of(text);
+        return Path.of(text(text));
+    }
+
+    static Path readable(String text) {
+        Path file = path(text);
+        if (!Files.isReadable(file) || Files.isDirectory(file)) {
+            throw new IllegalArgumentException(
+                    // People paste a key where its path belongs.
+                    (text.contains("-----") ? "it" : file.toAbsolutePath()) + " is not a file that can be read");
+        }
+        return file;
     }
 
     static String[] list(String text) {
         return Arrays.stream(text.split(",", -1))
-                .map(String::strip)
+                .map(Values::trim)
                 .filter(item -> !item.isEmpty())
                 .toArray(String[]::new);
     }
