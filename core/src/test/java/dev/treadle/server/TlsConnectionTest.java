@@ -281,7 +281,7 @@ class TlsConnectionTest {
     void anIdleConnectionHoldsNoRecordBuffers() throws Exception {
         CompletableFuture<Object> connection = new CompletableFuture<>();
         Wire wire = connect(Servers.serving(request -> {
-            Field field = ServerExchange.class.getDeclaredField("connection");
+            Field field = ServerExchange.class.getSuperclass().getDeclaredField("connection");
             field.setAccessible(true);
             connection.complete(field.get(Task.enclosing(ServerExchange.class)));
             request.body().bytes();
