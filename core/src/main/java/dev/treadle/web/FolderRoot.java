@@ -5,7 +5,7 @@ import dev.treadle.internal.base.Disk;
 import dev.treadle.internal.base.FileRegion;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
-import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -35,22 +36,35 @@ final class FolderRoot implements Asset.Root {
     @Override
     public @Nullable Asset find(String path) throws IOException {
         try {
-            // The folder may itself be a link that a deployment switches.
-            Path root = folder.toRealPath();
-            Path named = root.resolve(path);
-            if (!Files.exists(named)) {
-                return null;
+            // Where no step is a link, the file is inside. Resolving whole paths costs several times as much.
+            Path at = folder;
+            BasicFileAttributes attributes = null;
+            for (String name : path.split("/", -1)) {
+                at = at.resolve(name);
+                attributes = attributesOf(at);
+                // Windows calls a junction "other", and has short names for hidden files.
+                if (attributes.isSymbolicLink() || attributes.isOther() || name.contains("~")) {
+                    return findThroughLinks(path);
+                }
             }
-            Path real = named.toRealPath();
-            if (!isInside(root, real)) {
-                return null;
-            }
-            BasicFileAttributes attributes =
-                    Files.readAttributes(real, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
-            return attributes.isRegularFile() || attributes.isDirectory() ? new File(real, attributes) : null;
-        } catch (InvalidPathException | NoSuchFileException | AccessDeniedException _) {
+            return assetOf(at, Objects.requireNonNull(attributes));
+        } catch (InvalidPathException | FileSystemException _) {
             return null;
         }
+    }
+
+    private @Nullable Asset findThroughLinks(String path) throws IOException {
+        Path root = folder.toRealPath(); // It may itself be a link that a deployment switches.
+        Path real = root.resolve(path).toRealPath();
+        return isInside(root, real) ? assetOf(real, attributesOf(real)) : null;
+    }
+
+    private static BasicFileAttributes attributesOf(Path path) throws IOException {
+        return Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+    }
+
+    private static @Nullable Asset assetOf(Path path, BasicFileAttributes attributes) {
+        return attributes.isRegularFile() || attributes.isDirectory() ? new File(path, attributes) : null;
     }
 
     /** Kubernetes links the files of a volume into a folder whose name starts with two dots. */
