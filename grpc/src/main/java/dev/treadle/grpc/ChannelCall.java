@@ -193,7 +193,8 @@ final class ChannelCall<I, O> extends ClientCall<I, O> {
         if (!abandoned.compareAndSet(null, status)) {
             return false;
         }
-        signal.cancel(Reason.REQUESTED, Callbacks::startThread);
+        boolean late = status.getCode() == Status.Code.DEADLINE_EXCEEDED;
+        signal.cancel(late ? Reason.DEADLINE : Reason.REQUESTED, Callbacks::startThread);
         outbound.abandon();
         callbacks.stop();
         launch();

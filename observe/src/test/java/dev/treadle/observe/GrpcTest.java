@@ -32,6 +32,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -179,6 +180,16 @@ class GrpcTest {
         eventually(() -> assertThat(traces.ended())
                 .extracting(GrpcTest::outcome)
                 .containsExactly("DEADLINE_EXCEEDED ERROR DEADLINE_EXCEEDED"));
+    }
+
+    @Test
+    void aCallersDeadlineIsItsSpansStatus() {
+        CallOptions brief = CallOptions.DEFAULT.withDeadlineAfter(Duration.ofMillis(300));
+        assertThatThrownBy(() -> ClientCalls.blockingServerStreamingCall(channel, FEED, brief, "never")
+                        .forEachRemaining(_ -> {}))
+                .hasMessageStartingWith("DEADLINE_EXCEEDED");
+        assertThat(outcome(traces.await(CLIENT, "test.Echo/Feed")))
+                .isEqualTo("DEADLINE_EXCEEDED ERROR DEADLINE_EXCEEDED");
     }
 
     @ParameterizedTest
