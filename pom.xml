@@ -90,7 +90,7 @@
       </dependency>
       <dependency>
         <groupId>io.smallrye.config</groupId>
-        <artifactId>smallrye-config</artifactId>
+        <artifactId>smallrye-config-core</artifactId>
         <version>3.18.1</version>
       </dependency>
       <dependency>
@@ -101,6 +101,11 @@
       <dependency>
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-api</artifactId>
+        <version>2.0.20</version>
+      </dependency>
+      <dependency>
+        <groupId>org.slf4j</groupId>
+        <artifactId>slf4j-jdk-platform-logging</artifactId>
         <version>2.0.20</version>
       </dependency>
       <dependency>

@@ -20,7 +20,6 @@
     <dependency>
       <groupId>io.smallrye.config</groupId>
       <artifactId>smallrye-config-core</artifactId>
-      <version>3.18.1</version>
     </dependency>
     <dependency>
       <groupId>org.yaml</groupId>

@@ -62,7 +62,6 @@
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-jdk-platform-logging</artifactId>
-      <version>2.0.20</version>
       <scope>test</scope>
     </dependency>
     <dependency>
