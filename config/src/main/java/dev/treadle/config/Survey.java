@@ -84,7 +84,8 @@ final class Survey {
             return;
         }
         Misspellings.astray(key, file).ifPresent(meant -> faults.add(unknown(subject(source, name), meant.key())));
-        if (file && Keys.read("treadle." + key) instanceof Keys.Meaning meant) {
+        Keys.Meaning meant = file ? Keys.read("treadle." + key) : null;
+        if (meant != null) {
             // The application may have a server.port of its own, but not under an empty heading of ours.
             String problem = subject(source, name) + " is not read by Treadle; its own key is " + meant.key();
             if ("".equals(source.getValue("treadle"))) {
