@@ -10,7 +10,8 @@ const times = (count, action) => Array.from({ length: count }, action);
 
 async function look({ visit, evaluate, until, send, problems }) {
   await visit(`http://127.0.0.1:${port}/admin/observe/`);
-  say("idle", await until(all => all("#status")[0] === "Ready" && all("#waits h2")[0]));
+  // One look can catch the browser's request for an icon. The page's own request would be in all of them.
+  say("idle", await until(all => all("#status")[0] === "Ready" && all("#waits h2").find(text => text.startsWith("No "))));
   await visit(`http://127.0.0.1:${observePort}/observe`);
 
   times(220, (_, id) => get(`/orders/${id}?ms=60000`));

@@ -49,8 +49,15 @@ record Assignment(Keys.Meaning meaning, ConfigValue value) {
                         && NOTHING.contains(text().toLowerCase(Locale.ROOT)));
     }
 
-    /** Free text keeps its {@code ${...}}, which may stand for a secret. */
+    /** Free text keeps its {@code ${...}}, which may stand for a secret. So may the path of a URI that is in no file. */
     String shown() {
+        String written = written();
+        return key().endsWith(".base-uri") && !ConfigFiles.isFile(value.getSourceName())
+                ? written.replaceFirst("^(\\w+://[^/]+)/.+", "$1/(hidden)")
+                : written;
+    }
+
+    private String written() {
         return setting().type().equals(Setting.Type.TEXT.name()) && value.getRawValue() != null
                 ? Values.trim(value.getRawValue())
                 : text();

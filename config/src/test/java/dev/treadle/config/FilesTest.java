@@ -11,6 +11,8 @@ import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -165,6 +167,15 @@ class FilesTest {
         assertThat(config.visible("db.pool").toString())
                 .contains("db.pool=Optional[5]", "db.password=Optional.empty", "https://hooks.example/${db.password}")
                 .doesNotContain("hunter2", "java.home", "PATH");
+    }
+
+    @Test
+    void thePathOfABaseUriThatIsInNoFileIsHidden() {
+        Configuration config =
+                Configuration.of(Map.of("treadle.clients.hooks.base-uri", "https://hooks.example/T0/hunter2"));
+
+        assertThat(config.visible())
+                .containsEntry("treadle.clients.hooks.base-uri", Optional.of("https://hooks.example/(hidden)"));
     }
 
     @Test

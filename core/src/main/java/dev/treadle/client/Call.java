@@ -42,6 +42,7 @@ final class Call {
     private @Nullable List<AutoCloseable> held;
     private boolean ended;
 
+    private volatile boolean forwardsStream;
     private @Nullable Tunnel tunnel;
     private Headers switchHeaders = Headers.EMPTY;
 
@@ -70,7 +71,7 @@ final class Call {
             end();
             return response;
         }
-        if (task != null && settings.longLived()) {
+        if (task != null && (settings.longLived() || forwardsStream)) {
             task.endTimeout();
         }
         // In this order, since a cancellation closes the body, which can then no longer be opened.
@@ -104,7 +105,11 @@ final class Call {
             throw new IllegalArgumentException(
                     "a request that a server received cannot open a WebSocket; make a new one");
         }
-        return proceed(0, forwarded ? Forwarding.request(request) : request, forwarded);
+        Response response = proceed(0, forwarded ? Forwarding.request(request) : request, forwarded);
+        if (forwardsStream) {
+            request.markLongLived();
+        }
+        return response;
     }
 
     private Response proceed(int index, Request request, boolean forwarded) throws IOException {
@@ -135,6 +140,11 @@ final class Call {
         InterruptedIOException interrupted = new InterruptedIOException("interrupted during a call");
         interrupted.initCause(cause);
         return interrupted;
+    }
+
+    /** The reply is an event stream for a server to pass on. */
+    void forwardsStream() {
+        forwardsStream = true;
     }
 
     void calling(Origin host) {

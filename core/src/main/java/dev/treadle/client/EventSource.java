@@ -83,16 +83,24 @@ public final class EventSource implements AutoCloseable {
         return this;
     }
 
+    static boolean isEventStream(Status status, Headers headers) {
+        return status == Status.OK
+                && headers.first("Content-Type")
+                        .orElse("")
+                        .split(";", 2)[0]
+                        .strip()
+                        .equalsIgnoreCase(TYPE);
+    }
+
     private void connect(Request asked) throws IOException {
         Response response = task.call(() -> {
             call = new Call(transport, settings, Call.Mode.STREAMED);
             return call.run(asked);
         });
-        String type =
-                response.header("Content-Type").orElse("").split(";", 2)[0].strip();
+
         if (response.status() == Status.NO_CONTENT) {
             close();
-        } else if (response.status() != Status.OK || !type.equalsIgnoreCase(TYPE)) {
+        } else if (!isEventStream(response.status(), response.headers())) {
             response.close();
             throw Objects.requireNonNull(call).unexpected(response, "an event stream");
         } else {

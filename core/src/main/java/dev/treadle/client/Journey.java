@@ -200,6 +200,9 @@ final class Journey {
             content.awaitEnd();
             return Response.of(status, headers, noContent(headers, content.endTrailers()));
         }
+        if (forwarded && call.mode == Call.Mode.STREAMED && EventSource.isEventStream(status, headers)) {
+            stayOpen(content);
+        }
         boolean decodes = gzip && Gunzip.applies(headers);
         ReplyStream stream = decodes ? new Gunzip(call, content) : content;
         Body body;
@@ -213,6 +216,14 @@ final class Journey {
         }
         return Response.of(
                 status, decodes ? headers.without("Content-Encoding").without("Content-Length") : headers, body);
+    }
+
+    /** A proxy learns only from the reply that a call is a stream, which must not hold the place of other calls. */
+    private void stayOpen(ReplyContent content) throws IOException {
+        if (!call.settings.longLived()) {
+            content.moveTo(queueFor(leg.place.host().streams));
+        }
+        call.forwardsStream();
     }
 
     private Body noContent(Headers headers, Headers trailers) throws IOException {

@@ -21,7 +21,7 @@ final class ReplyContent extends ReplyStream {
 
     private final Origin origin;
     private final Attempt attempt;
-    private final Limit.Permit permit;
+    private volatile Limit.Permit permit;
 
     /** Held across a read, which a close must not wait for. It guards the two fields below. */
     private final ReentrantLock reading = new ReentrantLock();
@@ -40,6 +40,12 @@ final class ReplyContent extends ReplyStream {
         if (head.status().isServerError() || head.status() == Status.TOO_MANY_REQUESTS) {
             permit.fail();
         }
+    }
+
+    /** Counts against another limit from now on. Nobody else has the content yet. */
+    void moveTo(Limit.Permit other) {
+        permit.close();
+        permit = other;
     }
 
     @Override

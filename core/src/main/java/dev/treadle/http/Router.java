@@ -97,7 +97,7 @@ public final class Router implements Handler {
             return RouteOptions.NONE;
         }
         Route route = tree.find(request.method(), request.path());
-        List<Route> others = route == null ? tree.findAll(request.path()) : List.of();
+        List<Route> others = route == null ? othersOnPath(request) : List.of();
         if (route == null && others.isEmpty()) {
             route = tree.find(RouteTree.FALLBACK, request.path());
         }
@@ -121,8 +121,15 @@ public final class Router implements Handler {
         return route == null ? unrouted(request) : route.handler().handle(request.matchedBy(route.pattern()));
     }
 
+    /** None for a gRPC call: its client reads a 404 as UNIMPLEMENTED, but the 405 of a wildcard GET route as UNKNOWN. */
+    private List<Route> othersOnPath(Request request) {
+        boolean grpc = request.method().equals("POST")
+                && request.header("Content-Type").orElse("").startsWith("application/grpc");
+        return grpc ? List.of() : tree.findAll(request.path());
+    }
+
     private Response unrouted(Request request) throws Exception {
-        List<Route> others = tree.findAll(request.path());
+        List<Route> others = othersOnPath(request);
         if (!others.isEmpty()) {
             String allow = RouteTree.allow(others);
             return guarding(request, others)

@@ -8,15 +8,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.treadle.client.ClientException.Kind;
+import dev.treadle.concurrent.Limit;
 import dev.treadle.http.Body;
 import dev.treadle.http.Headers;
 import dev.treadle.http.Request;
 import dev.treadle.http.Response;
 import dev.treadle.http.Status;
 import dev.treadle.http.Version;
+import dev.treadle.server.Server;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -201,6 +204,23 @@ class ForwardingTest {
 
         try (Response reply = through(rig.client(upstream.uri)).open(GET)) {
             assertThat(reply.header("X-Stream")).contains("open");
+        }
+    }
+
+    @Test
+    void anEventStreamCountsAsAStreamOnBothSides() throws Exception {
+        CannedServer upstream =
+                rig.always("HTTP/1.1 200 OK|Content-Type: text/event-stream|Transfer-Encoding: chunked||");
+        Client client =
+                rig.client(upstream.uri, builder -> builder.maxCallsPerHost(1).maxQueuedCalls(0));
+
+        try (Server proxy = Server.builder().port(0).handler(client::open).start();
+                Response first = rig.client(proxy.uri().toString()).open(GET);
+                Response second = rig.client(proxy.uri().toString()).open(GET)) {
+            assertThat(List.of(first.status(), second.status())).containsOnly(Status.OK);
+            assertThat(client.limits()).extracting(Limit::running).containsExactly(0, 2);
+            assertThat(proxy.streams().running()).isEqualTo(2);
+            assertThat(proxy.requests().running()).isZero();
         }
     }
 

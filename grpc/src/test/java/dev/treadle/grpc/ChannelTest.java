@@ -25,6 +25,7 @@ import dev.treadle.http.Body;
 import dev.treadle.http.Headers;
 import dev.treadle.http.Request;
 import dev.treadle.http.Response;
+import dev.treadle.http.Router;
 import dev.treadle.server.Server;
 import io.grpc.CallCredentials;
 import io.grpc.CallOptions;
@@ -177,6 +178,13 @@ class ChannelTest {
                 .port());
         assertThat(unary(channel, "a").expect(code)).contains(Integer.toString(http));
         open(channel, BIDI).send("a").expect(code);
+    }
+
+    @Test
+    void anUnknownServiceIsUnimplementedBesideAWildcardRoute() throws Exception {
+        Router files = Router.builder().get("/*", _ -> Response.text("a file")).build();
+        assertThat(unary(rig.channel(rig.start(files).port()), "a").expect(Code.UNIMPLEMENTED))
+                .contains("404");
     }
 
     @Test

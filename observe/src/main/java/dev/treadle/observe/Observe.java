@@ -3,7 +3,9 @@ package dev.treadle.observe;
 import dev.treadle.client.Client;
 import dev.treadle.http.Filter;
 import dev.treadle.http.Observer;
+import dev.treadle.http.Response;
 import dev.treadle.http.Router;
+import dev.treadle.http.Status;
 import dev.treadle.server.Listener;
 import dev.treadle.server.ServerBuilder;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -99,7 +101,11 @@ public final class Observe {
 
     /** Such a listener on another address, for probes and scrapers elsewhere. All but health is behind the filter. */
     public Listener listener(String host, int port, Filter guard) {
-        return Listener.tcp(host, port).withHandler(routes(guard)).onPlatformThreads();
+        Router router = Router.builder()
+                .mount(routes(guard))
+                .get("/", _ -> Response.redirect(Status.FOUND, "/observe"))
+                .build();
+        return Listener.tcp(host, port).withHandler(router).onPlatformThreads();
     }
 
     /** For the application's own meters, which then show in {@code /observe/metrics}. */
