@@ -24,6 +24,13 @@ public final class PercentEncoding {
     }
 
     private static String escape(byte[] bytes, int from, int to, IntPredicate kept) {
+        int plain = from;
+        while (plain < to && kept.test(bytes[plain] & 0xff)) {
+            plain++;
+        }
+        if (plain == to) {
+            return Ascii.text(bytes, from, to);
+        }
         StringBuilder out = new StringBuilder(to - from);
         for (int i = from; i < to; i++) {
             if (kept.test(bytes[i] & 0xff)) {

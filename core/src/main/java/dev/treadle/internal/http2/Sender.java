@@ -35,7 +35,7 @@ final class Sender {
 
     private static final int FIRST_BUFFER_BYTES = 256;
 
-    /** Writes of one stream that are closer together than this share a system call. */
+    /** Writes of one stream, or of a client, that are closer together than this share a system call. */
     private static final long BURST_NANOS = 20_000;
 
     private final Connection connection;
@@ -55,6 +55,7 @@ final class Sender {
     /** The open streams that have more to send. While there are others, a flush waits for them for one turn. */
     private int sending;
 
+    private long pushedAt;
     private boolean closed;
 
     /** Counts the turns that sent something of a stream. The reader may see it late. */
@@ -162,6 +163,7 @@ final class Sender {
             outbox.pushNextTurn();
         } else {
             outbox.push();
+            pushedAt = System.nanoTime();
         }
         if (!stream.sentAll) {
             stream.wroteAt = System.nanoTime();
@@ -174,7 +176,9 @@ final class Sender {
     private boolean expectsMore(Stream stream) {
         return reading
                 || sending > (stream.sentAll ? 0 : 1)
-                || (connection.isOutbound() && open > 1 && connection.isLoopAwake())
+                || (connection.isOutbound()
+                        && open > 1
+                        && (connection.isLoopAwake() || System.nanoTime() - pushedAt < BURST_NANOS))
                 || (!stream.sentAll && System.nanoTime() - stream.wroteAt < BURST_NANOS);
     }
 
