@@ -101,11 +101,9 @@ final class Call {
 
     private Response start(Request request) throws IOException {
         boolean forwarded = request.remoteAddress().isPresent();
-        if (forwarded && mode == Mode.UPGRADE) {
-            throw new IllegalArgumentException(
-                    "a request that a server received cannot open a WebSocket; make a new one");
-        }
-        Response response = proceed(0, forwarded ? Forwarding.request(request) : request, forwarded);
+        Request sent = forwarded ? Forwarding.request(request) : request;
+        Response response =
+                proceed(0, forwarded && mode == Mode.UPGRADE ? WebSocketRelay.offer(sent) : sent, forwarded);
         if (forwardsStream) {
             request.markLongLived();
         }

@@ -66,7 +66,9 @@ public final class Client implements Handler, AutoCloseable {
      * end, closed, or sent on by a server.
      */
     public Response open(Request request) throws IOException {
-        return new Call(transport, settings, Call.Mode.STREAMED).run(request);
+        return WebSocketRelay.isAskedBy(request)
+                ? WebSocketRelay.forward(transport, forUpgrade(), request)
+                : new Call(transport, settings, Call.Mode.STREAMED).run(request);
     }
 
     /** {@link #send} on a virtual thread, in this thread's context. Cancelling or completing the future ends the call. */
@@ -106,8 +108,12 @@ public final class Client implements Handler, AutoCloseable {
      * @throws ClientException with the {@linkplain ClientException#response reply} if the server declines
      */
     public WebSocket webSocket(Request request, WebSocketOptions options) throws IOException {
+        if (request.remoteAddress().isPresent()) {
+            throw new IllegalArgumentException(
+                    "a request that a server received cannot open a WebSocket; make a new one");
+        }
         ClientHandshake handshake = new ClientHandshake(options);
-        Call call = new Call(transport, settings.asLongLived().withVersion(Version.HTTP_1_1), Call.Mode.UPGRADE);
+        Call call = new Call(transport, forUpgrade(), Call.Mode.UPGRADE);
         Response response = call.run(handshake.offer(request));
         Tunnel tunnel = call.tunnel();
         try {
@@ -121,6 +127,10 @@ public final class Client implements Handler, AutoCloseable {
                     ? call.failure(ClientException.Kind.MALFORMED, String.valueOf(e.getMessage()))
                     : e;
         }
+    }
+
+    private CallSettings forUpgrade() {
+        return settings.asLongLived().withVersion(Version.HTTP_1_1);
     }
 
     /**
