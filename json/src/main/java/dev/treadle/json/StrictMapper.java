@@ -1,11 +1,14 @@
 package dev.treadle.json;
 
+import java.io.ByteArrayOutputStream;
 import java.time.Year;
 import java.time.ZoneOffset;
 import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalAmount;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Date;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -36,8 +39,8 @@ import tools.jackson.databind.type.LogicalType;
 
 /** Jackson's defaults, less each one by which a value could arrive as something that its sender did not write. */
 final class StrictMapper {
-    private static final Set<Class<?>> RANGED =
-            Set.of(double.class, Double.class, float.class, Float.class, byte.class, Byte.class);
+    private static final Set<Class<?>> RANGED = Set.of(
+            double.class, Double.class, float.class, Float.class, byte.class, Byte.class, Object.class, Number.class);
 
     private StrictMapper() {}
 
@@ -84,6 +87,9 @@ final class StrictMapper {
                 ArrayType type,
                 BeanDescription.Supplier bean,
                 ValueDeserializer<?> usual) {
+            if (type.hasRawClass(byte[].class)) {
+                return new BytesInRange(usual);
+            }
             return type.hasRawClass(double[].class) || type.hasRawClass(float[].class) ? new InRange(usual) : usual;
         }
     }
@@ -112,17 +118,58 @@ final class StrictMapper {
         @Override
         public @Nullable Object deserialize(JsonParser parser, DeserializationContext context) {
             Object value = super.deserialize(parser, context);
-            boolean inRange = switch (value) {
-                case Byte small -> !parser.currentToken().isNumeric() || small == parser.getIntValue();
-                case Number number -> Double.isFinite(number.doubleValue());
-                case double[] all -> Arrays.stream(all).allMatch(Double::isFinite);
-                case float[] all -> IntStream.range(0, all.length).allMatch(i -> Float.isFinite(all[i]));
-                case null, default -> true;
-            };
+            boolean inRange = value instanceof Byte small
+                    ? !parser.currentToken().isNumeric() || small == parser.getIntValue()
+                    : isFinite(value);
             if (!inRange) {
                 throw new InputCoercionException(parser, "out of range", parser.currentToken(), handledType());
             }
             return value;
+        }
+    }
+
+    /** An untyped value is looked at whole, since Jackson builds its maps and lists by itself. */
+    private static boolean isFinite(@Nullable Object value) {
+        return switch (value) {
+            case Double number -> Double.isFinite(number);
+            case Float number -> Float.isFinite(number);
+            case double[] all -> Arrays.stream(all).allMatch(Double::isFinite);
+            case float[] all -> IntStream.range(0, all.length).allMatch(i -> Float.isFinite(all[i]));
+            case Map<?, ?> members -> isFinite(members.values());
+            case Collection<?> elements -> {
+                for (Object element : elements) {
+                    if (!isFinite(element)) {
+                        yield false;
+                    }
+                }
+                yield true;
+            }
+            case null, default -> true;
+        };
+    }
+
+    /** Bytes that come as numbers, and not as base64, are read one by one, so that each is checked. */
+    private static final class BytesInRange extends DelegatingDeserializer {
+        BytesInRange(ValueDeserializer<?> usual) {
+            super(usual);
+        }
+
+        @Override
+        protected ValueDeserializer<?> newDelegatingInstance(ValueDeserializer<?> usual) {
+            return new BytesInRange(usual);
+        }
+
+        @Override
+        public @Nullable Object deserialize(JsonParser parser, DeserializationContext context) {
+            if (!parser.isExpectedStartArrayToken()) {
+                return super.deserialize(parser, context);
+            }
+            ValueDeserializer<Object> one = context.findRootValueDeserializer(context.constructType(byte.class));
+            ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+            while (parser.nextToken() != JsonToken.END_ARRAY) {
+                bytes.write((Byte) one.deserialize(parser, context));
+            }
+            return bytes.toByteArray();
         }
     }
 
