@@ -144,12 +144,12 @@ public final class Client implements Handler, AutoCloseable {
 
     /** This client with another {@link ClientBuilder#timeout}. Like every such view, it shares the pools. */
     public Client withTimeout(Duration timeout) {
-        return new Client(transport, settings.withTimeout(ClientBuilder.orNever("timeout", timeout)));
+        return new Client(transport, settings.withTimeout(Settings.orNever("timeout", timeout)));
     }
 
     /** This client with another {@link ClientBuilder#readTimeout}. */
     public Client withReadTimeout(Duration timeout) {
-        return new Client(transport, settings.withReadTimeout(ClientBuilder.orNever("readTimeout", timeout)));
+        return new Client(transport, settings.withReadTimeout(Settings.orNever("readTimeout", timeout)));
     }
 
     /** This client with another {@link ClientBuilder#version}. */

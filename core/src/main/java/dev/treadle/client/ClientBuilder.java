@@ -64,11 +64,6 @@ public final class ClientBuilder {
 
     ClientBuilder() {}
 
-    static long orNever(String setting, Duration value) {
-        long nanos = Settings.notNegative(setting, value);
-        return nanos == 0 ? Clock.NEVER : nanos;
-    }
-
     /** What a request's path is appended to, such as {@code https://example.com/api}. An absolute target ignores it. */
     public ClientBuilder baseUri(String uri) {
         String text = uri.strip();
@@ -175,7 +170,7 @@ public final class ClientBuilder {
 
     /** The longest that a call takes, from its first filter to the end of its reply's body. Zero, the default, is no bound. */
     public ClientBuilder timeout(Duration time) {
-        timeout = orNever("timeout", time);
+        timeout = Settings.orNever("timeout", time);
         return this;
     }
 
@@ -187,7 +182,7 @@ public final class ClientBuilder {
 
     /** How long a call waits for its reply with no progress either way: 60 s by default, and zero for ever. */
     public ClientBuilder readTimeout(Duration time) {
-        readTimeout = orNever("readTimeout", time);
+        readTimeout = Settings.orNever("readTimeout", time);
         return this;
     }
 
@@ -205,7 +200,7 @@ public final class ClientBuilder {
 
     /** A connection this old takes no new call, so that changes in DNS apply: 5 minutes by default, and zero for never. */
     public ClientBuilder maxConnectionAge(Duration age) {
-        maxConnectionAge = orNever("maxConnectionAge", age);
+        maxConnectionAge = Settings.orNever("maxConnectionAge", age);
         return this;
     }
 
@@ -214,7 +209,7 @@ public final class ClientBuilder {
      * 5 minutes, the least that gRPC servers put up with.
      */
     public ClientBuilder pingInterval(Duration interval) {
-        pingInterval = orNever("pingInterval", interval);
+        pingInterval = Settings.orNever("pingInterval", interval);
         return this;
     }
 

@@ -69,7 +69,7 @@ final class OpenBody extends ReplyStream {
         @Override
         public void run() {
             if (!ended) {
-                Threads.virtual("treadle-cancel", this::report).start();
+                Threads.startCancelling(this::report);
             }
         }
 

@@ -279,7 +279,7 @@ public class Task {
     }
 
     protected void startHooks(Runnable hooks) {
-        Threads.virtual("treadle-cancel", hooks).start();
+        Threads.startCancelling(hooks);
     }
 
     /** What a snapshot or the watchdog calls a root. */

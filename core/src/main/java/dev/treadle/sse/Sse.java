@@ -4,7 +4,6 @@ import dev.treadle.http.Headers;
 import dev.treadle.http.Request;
 import dev.treadle.http.Response;
 import dev.treadle.http.Status;
-import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Settings;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -52,13 +51,13 @@ public final class Sse {
      */
     public static Response accept(Request request, Duration heartbeat, Handler handler) {
         Objects.requireNonNull(handler);
-        long nanos = Settings.notNegative("heartbeat", heartbeat);
+        long nanos = Settings.orNever("heartbeat", heartbeat);
         request.markLongLived();
         return Response.deferred(exchange -> {
             OutputStream out = exchange.start(Status.OK, HEADERS);
             out.flush();
             if (!request.method().equals("HEAD")) {
-                new EventStream(request, exchange, out, nanos == 0 ? Clock.NEVER : nanos).serve(handler);
+                new EventStream(request, exchange, out, nanos).serve(handler);
             }
         });
     }

@@ -1,7 +1,6 @@
 package dev.treadle.websocket;
 
 import dev.treadle.internal.base.Ascii;
-import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.base.Log;
 import dev.treadle.internal.base.Settings;
 import java.time.Duration;
@@ -98,8 +97,7 @@ public final class WebSocketOptions {
 
         /** How long the peer may be silent before it is pinged: 30 s by default, and zero for no pings. */
         public Builder pingInterval(Duration interval) {
-            long nanos = Settings.notNegative("pingInterval", interval);
-            pingInterval = nanos == 0 ? Clock.NEVER : nanos;
+            pingInterval = Settings.orNever("pingInterval", interval);
             return this;
         }
 

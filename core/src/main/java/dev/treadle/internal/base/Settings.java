@@ -27,6 +27,12 @@ public final class Settings {
         return TimeUnit.NANOSECONDS.convert(value);
     }
 
+    /** Returns nanoseconds, for a setting where zero means {@link Clock#NEVER}. */
+    public static long orNever(String setting, Duration value) {
+        long nanos = notNegative(setting, value);
+        return nanos == 0 ? Clock.NEVER : nanos;
+    }
+
     /** Returns nanoseconds, stopping at {@link Clock#NEVER}. */
     public static long notNegative(String setting, Duration value) {
         if (value.isNegative()) {

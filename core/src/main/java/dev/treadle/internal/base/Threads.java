@@ -39,6 +39,11 @@ public final class Threads {
         (pinned ? daemon(name, task) : virtual(name, task)).start();
     }
 
+    /** Starts what a cancellation sets off, which may be the application's code and may wait. */
+    public static void startCancelling(Runnable work) {
+        virtual("treadle-cancel", work).start();
+    }
+
     /** An unstarted platform thread that does not keep the JVM alive. */
     public static Thread daemon(String name, Runnable task) {
         return daemons().name(name).unstarted(task);

@@ -228,11 +228,8 @@ final class Upload extends BulkOutputStream {
 
     /** Ends the waits of a body that is still being produced. That runs the application's code, so not on this thread. */
     void stop() {
-        if (!isOver()
-                && signal.cancel(
-                        Reason.REQUESTED,
-                        hooks -> Threads.virtual("treadle-cancel", hooks).start())) {
-            Threads.virtual("treadle-cancel", body::close).start();
+        if (!isOver() && signal.cancel(Reason.REQUESTED, Threads::startCancelling)) {
+            Threads.startCancelling(body::close);
         }
     }
 }

@@ -83,8 +83,7 @@ public abstract class OpenTunnel implements Tunnel {
 
     @Override
     public final void readTimeout(Duration timeout) {
-        long nanos = Settings.notNegative("readTimeout", timeout);
-        readTimeout = nanos == 0 ? Clock.NEVER : nanos;
+        readTimeout = Settings.orNever("readTimeout", timeout);
     }
 
     @Override

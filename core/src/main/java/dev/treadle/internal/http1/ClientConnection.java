@@ -134,9 +134,7 @@ public final class ClientConnection implements Connection.Protocol {
     public void inputEnded() {
         Cancellation signal = tunnelSignal;
         if (signal != null) {
-            signal.cancel(
-                    Reason.DISCONNECT,
-                    hooks -> Threads.virtual("treadle-cancel", hooks).start());
+            signal.cancel(Reason.DISCONNECT, Threads::startCancelling);
         }
     }
 
