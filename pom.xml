@@ -23,6 +23,8 @@
     <module>grpc</module>
     <module>config</module>
     <module>observe</module>
+    <module>servlet</module>
+    <module>spring</module>
     <module>testing</module>
     <module>examples/client</module>
     <module>examples/demo</module>
@@ -33,6 +35,7 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <spotless.check.skip>false</spotless.check.skip>
+    <spring-boot.version>4.2.0</spring-boot.version>
   </properties>
 
   <dependencyManagement>
@@ -66,6 +69,31 @@
         <groupId>dev.treadle</groupId>
         <artifactId>treadle-observe</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.treadle</groupId>
+        <artifactId>treadle-servlet</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.treadle</groupId>
+        <artifactId>treadle-spring-boot-starter</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>jakarta.servlet</groupId>
+        <artifactId>jakarta.servlet-api</artifactId>
+        <version>6.1.0</version>
+      </dependency>
+      <dependency>
+        <groupId>jakarta.websocket</groupId>
+        <artifactId>jakarta.websocket-api</artifactId>
+        <version>2.2.0</version>
+      </dependency>
+      <dependency>
+        <groupId>jakarta.websocket</groupId>
+        <artifactId>jakarta.websocket-client-api</artifactId>
+        <version>2.2.0</version>
       </dependency>
       <dependency>
         <groupId>tools.jackson</groupId>
