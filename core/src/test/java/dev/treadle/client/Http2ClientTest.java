@@ -445,7 +445,9 @@ class Http2ClientTest {
     @Test
     void aWaitForAStreamIsBoundedAndEndsWhenTheLimitRises() throws Exception {
         use(builder -> builder.queueTimeout(Duration.ofMillis(100)));
-        FrameServer server = warm(MAX_CONCURRENT_STREAMS, 0);
+        FrameServer server = warm();
+        server.settings(MAX_CONCURRENT_STREAMS, 0);
+        server.sync();
         assertThatThrownBy(() -> result(call()))
                 .isInstanceOf(LimitExceededException.class)
                 .hasMessageContaining("queueTimeout");
