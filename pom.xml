@@ -26,6 +26,7 @@
     <module>servlet</module>
     <module>spring</module>
     <module>testing</module>
+    <module>examples</module>
     <module>examples/client</module>
     <module>examples/demo</module>
     <module>examples/protocols</module>
