@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,6 +69,14 @@ public final class Cookie {
      * @param value visible ASCII other than {@code " , ; \}. Encode anything else, with base64url for one.
      */
     public static Cookie of(String name, String value) {
+        check(name, value);
+        if (name.length() + value.length() > MAX_BYTES) {
+            throw invalid(name, "exceeds " + MAX_BYTES + " bytes: it has " + (name.length() + value.length()));
+        }
+        return new Cookie(name, value, "/", null, null, SameSite.LAX, true, true);
+    }
+
+    private static void check(String name, String value) {
         if (!Ascii.isToken(name)) {
             throw invalid(name, "has a name that is not a token");
         }
@@ -75,10 +84,6 @@ public final class Cookie {
             throw invalid(
                     name, "has a space, a quote, a comma, a semicolon, a backslash or text outside ASCII; encode it");
         }
-        if (name.length() + value.length() > MAX_BYTES) {
-            throw invalid(name, "exceeds " + MAX_BYTES + " bytes: it has " + (name.length() + value.length()));
-        }
-        return new Cookie(name, value, "/", null, null, SameSite.LAX, true, true);
     }
 
     /** What makes a browser forget a cookie. It needs the path and domain that the cookie had. */
@@ -134,28 +139,62 @@ public final class Cookie {
 
     /** The value of its {@code Set-Cookie}. */
     public String header() {
-        return name + "=" + value + "; Path=" + path
-                + (domain == null ? "" : "; Domain=" + domain)
-                + (maxAge == null ? "" : "; Max-Age=" + Math.max(maxAge.toSeconds(), maxAge.isZero() ? 0 : 1))
-                + (secure ? "; Secure" : "")
-                + (httpOnly ? "; HttpOnly" : "")
-                + "; SameSite=" + sameSite.name().charAt(0)
-                + sameSite.name().substring(1).toLowerCase(Locale.ROOT);
+        Map<String, String> attributes = new LinkedHashMap<>();
+        attributes.put("Path", path);
+        if (domain != null) {
+            attributes.put("Domain", domain);
+        }
+        if (maxAge != null) {
+            attributes.put("Max-Age", Long.toString(Math.max(maxAge.toSeconds(), maxAge.isZero() ? 0 : 1)));
+        }
+        if (secure) {
+            attributes.put("Secure", "");
+        }
+        if (httpOnly) {
+            attributes.put("HttpOnly", "");
+        }
+        attributes.put(
+                "SameSite",
+                sameSite.name().charAt(0) + sameSite.name().substring(1).toLowerCase(Locale.ROOT));
+        return header(name, value, attributes);
     }
 
-    /** Other software on a domain sets cookies too, so one that is malformed hides no other. */
-    static Map<String, String> parse(Headers request) {
-        Map<String, String> cookies = new LinkedHashMap<>();
+    /**
+     * The value of a {@code Set-Cookie} with just these attributes, for a framework that has a cookie class of its own.
+     *
+     * @param value as for {@link #of}, or that in double quotes
+     * @param attributes in order; one whose value is empty is a flag
+     */
+    public static String header(String name, String value, Map<String, String> attributes) {
+        boolean quoted = value.length() > 1 && value.startsWith("\"") && value.endsWith("\"");
+        check(name, quoted ? value.substring(1, value.length() - 1) : value);
+        StringBuilder header = new StringBuilder(name).append('=').append(value);
+        attributes.forEach((attribute, setting) -> {
+            if (!Ascii.isToken(attribute) || !setting.chars().allMatch(c -> c >= ' ' && c < 0x7f && c != ';')) {
+                throw invalid(name, "cannot have the attribute " + Log.quote(attribute + "=" + setting));
+            }
+            header.append("; ")
+                    .append(attribute)
+                    .append(setting.isEmpty() ? "" : "=")
+                    .append(setting);
+        });
+        return header.toString();
+    }
+
+    /**
+     * Visits the name and value of each cookie of a request, repeats included. Other software on a domain sets cookies
+     * too, so one that is malformed hides no other.
+     */
+    public static void forEachIn(Headers request, BiConsumer<String, String> action) {
         for (String field : request.all("Cookie")) {
             for (String pair : field.split(";", -1)) {
                 int equals = pair.indexOf('=');
                 String name = equals < 0 ? "" : pair.substring(0, equals).trim();
                 if (!name.isEmpty()) {
-                    cookies.putIfAbsent(name, pair.substring(equals + 1).trim());
+                    action.accept(name, pair.substring(equals + 1).trim());
                 }
             }
         }
-        return cookies;
     }
 
     /** Leaves the value out, so it is safe for a log. */

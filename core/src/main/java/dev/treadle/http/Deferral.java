@@ -79,10 +79,17 @@ record Deferral(
 
         @Override
         public void send(Response response) throws IOException {
-            if (response.isDeferred()) {
-                throw new IllegalArgumentException("an exchange cannot send a deferred reply");
+            if (!response.isDeferred()) {
+                exchange.send(response.withHeaders(merge(response.headers())));
+                return;
             }
-            exchange.send(response.withHeaders(merge(response.headers())));
+            try {
+                response.respondTo(this);
+            } catch (IOException | RuntimeException e) {
+                throw e;
+            } catch (Exception e) {
+                throw new IOException(e);
+            }
         }
 
         @Override

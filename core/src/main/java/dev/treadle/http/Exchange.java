@@ -28,7 +28,7 @@ public interface Exchange {
     void inform(Status status, Headers headers) throws IOException;
 
     /**
-     * Sends a whole reply.
+     * Sends a whole reply. A deferred one takes the exchange over, and has run when this returns.
      *
      * @throws IllegalStateException if a reply was started already
      */

@@ -1,6 +1,8 @@
 package dev.treadle.http;
 
 import dev.treadle.internal.base.HeaderBlock;
+import dev.treadle.internal.base.HttpDate;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -83,6 +85,18 @@ public final class Headers {
 
     public Optional<String> first(String name) {
         return Optional.ofNullable(block.first(name));
+    }
+
+    /** The first value of a field as a date, in any of HTTP's three forms. Empty if it is not one. */
+    public Optional<Instant> date(String name) {
+        return HttpDate.parse(first(name).orElse("")).stream()
+                .mapToObj(Instant::ofEpochSecond)
+                .findFirst();
+    }
+
+    /** A time as the value of a field: RFC 9110 §5.6.7. */
+    public static String dateValue(Instant time) {
+        return HttpDate.format(time.getEpochSecond());
     }
 
     /** The value of each field with this name. Commas do not split a value. */

@@ -171,6 +171,10 @@ public class Lifecycle extends Task implements RequestContext {
         }
     }
 
+    protected final boolean outlastsDisconnect() {
+        return options.outlastsDisconnect();
+    }
+
     protected final boolean isExempt() {
         return options.isExempt();
     }

@@ -2,6 +2,7 @@ package dev.treadle.http;
 
 import dev.treadle.internal.base.Log;
 import dev.treadle.internal.base.PercentEncoding;
+import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -20,9 +21,11 @@ public final class Query {
     private final Map<String, List<String>> rawValues;
 
     private final String subject;
+    private final Charset charset;
 
     /** {@code subject} is what an error calls one of its pairs. */
-    public Query(String raw, String subject) {
+    public Query(String raw, String subject, Charset charset) {
+        this.charset = charset;
         this.subject = subject;
         Map<String, List<String>> map = new LinkedHashMap<>();
         for (String pair : raw.split("&", -1)) {
@@ -51,7 +54,7 @@ public final class Query {
                 .toList();
     }
 
-    private static String name(String raw) {
+    private String name(String raw) {
         try {
             return decode(raw);
         } catch (IllegalArgumentException _) {
@@ -67,7 +70,7 @@ public final class Query {
         }
     }
 
-    private static String decode(String raw) {
-        return PercentEncoding.decode(raw.replace('+', ' '));
+    private String decode(String raw) {
+        return PercentEncoding.decode(raw.replace('+', ' '), charset);
     }
 }

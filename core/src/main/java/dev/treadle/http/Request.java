@@ -13,6 +13,7 @@ import java.nio.charset.StandardCharsets;
 import java.security.cert.X509Certificate;
 import java.time.DateTimeException;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -223,7 +224,7 @@ public final class Request {
     private Query query() {
         Query parsed = query;
         if (parsed == null) {
-            parsed = new Query(rawQuery().orElse(""), "query parameter");
+            parsed = new Query(rawQuery().orElse(""), "query parameter", StandardCharsets.UTF_8);
             query = parsed;
         }
         return parsed;
@@ -256,7 +257,9 @@ public final class Request {
 
     /** A new map of the cookies. Where a name is repeated the first counts, which has the longest path. */
     public Map<String, String> cookies() {
-        return Cookie.parse(headers);
+        Map<String, String> cookies = new LinkedHashMap<>();
+        Cookie.forEachIn(headers, cookies::putIfAbsent);
+        return cookies;
     }
 
     public Body body() {

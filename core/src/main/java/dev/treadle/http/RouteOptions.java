@@ -25,6 +25,7 @@ public final class RouteOptions {
     private static final int INTERRUPTING = 2;
     private static final int ASYNC = 4;
     private static final int ABANDONABLE = 8;
+    private static final int OUTLASTING = 16;
 
     /** Leaves everything to the server. */
     public static final RouteOptions NONE = new RouteOptions(UNSET, null, 0);
@@ -93,6 +94,14 @@ public final class RouteOptions {
     }
 
     /**
+     * Never cancels a request because its client has left, unless it has become a {@link Tunnel}. Its reads and writes
+     * simply fail. It is for code that was not written to be cancelled, such as a servlet.
+     */
+    public static RouteOptions outlastDisconnect() {
+        return new RouteOptions(UNSET, null, OUTLASTING);
+    }
+
+    /**
      * Has the last word on each reply that is not pushed through an {@link Exchange}'s stream, those that skip the filters
      * included: a refusal for overload, or the answer to a deadline. It is for a protocol with its own way of saying no.
      * The function must not wait, and may see its own result again. A route's comes first, and then those of its filters
@@ -156,6 +165,10 @@ public final class RouteOptions {
 
     boolean cancelsOnDisconnect() {
         return (flags & ABANDONABLE) != 0;
+    }
+
+    boolean outlastsDisconnect() {
+        return (flags & OUTLASTING) != 0;
     }
 
     boolean returnsStage() {

@@ -7,6 +7,8 @@ import java.util.Objects;
 
 /** The media type of a file, by its extension. */
 final class ContentTypes {
+    static final String UNKNOWN = "application/octet-stream";
+
     private static final String TEXT = "; charset=utf-8";
 
     /** What the JDK's table lacks, or gives no charset. */
@@ -44,7 +46,6 @@ final class ContentTypes {
         String known = WEB.get(extension);
         return known != null
                 ? known
-                : Objects.requireNonNullElse(
-                        URLConnection.guessContentTypeFromName("file." + extension), "application/octet-stream");
+                : Objects.requireNonNullElse(URLConnection.guessContentTypeFromName("file." + extension), UNKNOWN);
     }
 }

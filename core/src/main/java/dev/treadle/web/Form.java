@@ -9,6 +9,8 @@ import dev.treadle.internal.base.BulkInputStream;
 import dev.treadle.internal.base.Log;
 import dev.treadle.internal.base.PercentEncoding;
 import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
@@ -48,9 +50,15 @@ public final class Form implements AutoCloseable {
 
     /** Reads a request's body. Let a failure propagate: it is the 400, 413 or 415 that says what is wrong. */
     public static Form read(Request request, FormLimits limits) throws IOException {
+        // Whatever the charset says, escapes are UTF-8: WHATWG URL §5.1.
+        return read(request, limits, StandardCharsets.UTF_8);
+    }
+
+    /** {@link #read(Request, FormLimits)} for a page that is known to URL-encode its forms in another charset. */
+    public static Form read(Request request, FormLimits limits, Charset charset) throws IOException {
         MediaType type = MediaType.of(request.headers()).orElse(null);
         if (type != null && type.essence().equals(Multipart.FORM_DATA)) {
-            return new FormCollector(request, limits).collect();
+            return new FormCollector(request, limits, false).collect();
         }
         if (type == null || !type.essence().equals(URL_ENCODED)) {
             throw MediaType.unsupported(request, URL_ENCODED + " or " + Multipart.FORM_DATA);
@@ -61,13 +69,17 @@ public final class Form implements AutoCloseable {
             fields += bytes[i] == '&' ? 1 : 0;
         }
         limits.checkCount(fields);
-        // Whatever the charset says, escapes are UTF-8: WHATWG URL §5.1.
         String text = PercentEncoding.escapeInvisible(bytes, 0, bytes.length);
         if (text.length() > FREE_BYTES) {
             request.reserve(text.length()); // The body is counted already, but not this copy of it.
         }
-        Query query = new Query(text, "form field");
+        Query query = new Query(text, "form field", charset);
         return new Form(query.names(), query::all, List.of());
+    }
+
+    /** Reads a multipart form with no part decoded or left out: text fields and empty file inputs are uploads too. */
+    public static List<Upload> readParts(Request request, FormLimits limits) throws IOException {
+        return new FormCollector(request, limits, true).collect().files();
     }
 
     private static byte[] readWithin(Body body, FormLimits limits) throws IOException {

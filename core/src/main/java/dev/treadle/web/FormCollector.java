@@ -33,16 +33,20 @@ final class FormCollector {
 
     private final Request request;
     private final FormLimits limits;
+    private final boolean verbatim;
     private final Map<String, List<String>> fields = new LinkedHashMap<>();
     private final List<Upload> uploads = new ArrayList<>();
     private byte[] buffer = new byte[8 * 1024];
     private long formBytes;
     private long uploadBytes;
+    private long fileBytes;
     private long filesInMemory;
     private long held;
     private long reserved = Form.FREE_BYTES;
 
-    FormCollector(Request request, FormLimits limits) {
+    /** {@code verbatim} keeps every part as an upload. */
+    FormCollector(Request request, FormLimits limits, boolean verbatim) {
+        this.verbatim = verbatim;
         this.request = request;
         this.limits = limits;
     }
@@ -85,6 +89,10 @@ final class FormCollector {
             countText(count);
             bytes.append(buffer, 0, count);
         }
+        if (verbatim) {
+            uploads.add(Upload.inMemory(part.head(), Arrays.copyOf(bytes.array(), bytes.length())));
+            return;
+        }
         Charset charset = charsetOf(part.head());
         try {
             String text = charset.newDecoder()
@@ -106,6 +114,7 @@ final class FormCollector {
     }
 
     private void addFile(Multipart.Part part) throws IOException {
+        fileBytes = 0;
         long room = Math.min(limits.spillBytes(), (long) FILES_IN_MEMORY * limits.spillBytes() - filesInMemory);
         ByteBuilder bytes = new ByteBuilder(0);
         for (int count; bytes.length() <= room && (count = readFile(part)) > 0; ) {
@@ -115,7 +124,9 @@ final class FormCollector {
         if (bytes.length() > room) {
             spill(part, bytes);
             held -= bytes.length();
-        } else if (bytes.length() > 0 || !part.head().fileName().orElseThrow().isEmpty()) {
+        } else if (verbatim
+                || bytes.length() > 0
+                || !part.head().fileName().orElseThrow().isEmpty()) {
             filesInMemory += bytes.length();
             uploads.add(Upload.inMemory(part.head(), Arrays.copyOf(bytes.array(), bytes.length())));
         }
@@ -139,6 +150,8 @@ final class FormCollector {
     private int readFile(Multipart.Part part) throws IOException {
         int count = part.content().readNBytes(buffer, 0, buffer.length);
         uploadBytes += count;
+        fileBytes += count;
+        limits.checkFile(fileBytes);
         limits.checkUploads(uploadBytes);
         return count;
     }

@@ -13,40 +13,47 @@ import java.util.Objects;
  * @param maxFormBytes a URL-encoded form, or all that a multipart one keeps in memory: its text fields and the heads of its parts
  * @param maxFields the number of fields, or of parts
  * @param spillBytes a file larger than this goes to disk
+ * @param maxFileBytes one file
  * @param maxUploadBytes all the files of one form together
  * @param tempFolder where they go
  */
-public record FormLimits(int maxFormBytes, int maxFields, int spillBytes, long maxUploadBytes, Path tempFolder) {
-    /** 16 MiB, 10,000, 256 KiB, 1 GiB and the JVM's temporary folder. */
-    public static final FormLimits DEFAULTS =
-            new FormLimits(16 << 20, 10_000, 256 << 10, 1L << 30, Path.of(System.getProperty("java.io.tmpdir")));
+public record FormLimits(
+        int maxFormBytes, int maxFields, int spillBytes, long maxFileBytes, long maxUploadBytes, Path tempFolder) {
+    /** 16 MiB, 10,000, 256 KiB, no bound of a file's own, 1 GiB and the JVM's temporary folder. */
+    public static final FormLimits DEFAULTS = new FormLimits(
+            16 << 20, 10_000, 256 << 10, Long.MAX_VALUE, 1L << 30, Path.of(System.getProperty("java.io.tmpdir")));
 
     public FormLimits {
         Settings.between("maxFormBytes", maxFormBytes, 1, 1 << 30);
         Settings.atLeast("maxFields", maxFields, 1);
         Settings.between("spillBytes", spillBytes, 0, 1 << 30);
+        Settings.between("maxFileBytes", maxFileBytes, 0, Long.MAX_VALUE);
         Settings.between("maxUploadBytes", maxUploadBytes, 0, Long.MAX_VALUE);
         Objects.requireNonNull(tempFolder);
     }
 
     public FormLimits withMaxFormBytes(int bytes) {
-        return new FormLimits(bytes, maxFields, spillBytes, maxUploadBytes, tempFolder);
+        return new FormLimits(bytes, maxFields, spillBytes, maxFileBytes, maxUploadBytes, tempFolder);
     }
 
     public FormLimits withMaxFields(int count) {
-        return new FormLimits(maxFormBytes, count, spillBytes, maxUploadBytes, tempFolder);
+        return new FormLimits(maxFormBytes, count, spillBytes, maxFileBytes, maxUploadBytes, tempFolder);
     }
 
     public FormLimits withSpillBytes(int bytes) {
-        return new FormLimits(maxFormBytes, maxFields, bytes, maxUploadBytes, tempFolder);
+        return new FormLimits(maxFormBytes, maxFields, bytes, maxFileBytes, maxUploadBytes, tempFolder);
+    }
+
+    public FormLimits withMaxFileBytes(long bytes) {
+        return new FormLimits(maxFormBytes, maxFields, spillBytes, bytes, maxUploadBytes, tempFolder);
     }
 
     public FormLimits withMaxUploadBytes(long bytes) {
-        return new FormLimits(maxFormBytes, maxFields, spillBytes, bytes, tempFolder);
+        return new FormLimits(maxFormBytes, maxFields, spillBytes, maxFileBytes, bytes, tempFolder);
     }
 
     public FormLimits withTempFolder(Path folder) {
-        return new FormLimits(maxFormBytes, maxFields, spillBytes, maxUploadBytes, folder);
+        return new FormLimits(maxFormBytes, maxFields, spillBytes, maxFileBytes, maxUploadBytes, folder);
     }
 
     void checkSize(long bytes) throws BodyException {
@@ -58,6 +65,12 @@ public record FormLimits(int maxFormBytes, int maxFields, int spillBytes, long m
     void checkCount(long fields) throws BodyException {
         if (fields > maxFields) {
             throw exceeded(maxFields + " fields (maxFields): at least " + fields);
+        }
+    }
+
+    void checkFile(long bytes) throws BodyException {
+        if (bytes > maxFileBytes) {
+            throw exceeded(maxFileBytes + " bytes in one file (maxFileBytes): at least " + bytes);
         }
     }
 

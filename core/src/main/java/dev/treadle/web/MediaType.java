@@ -37,6 +37,12 @@ public record MediaType(String essence, Map<String, String> parameters) {
         return valid ? Optional.of(new MediaType(field.value(), field.parameters())) : Optional.empty();
     }
 
+    /** The type that a file's extension stands for, if it is a known one. */
+    public static Optional<MediaType> ofFile(String name) {
+        return parse(ContentTypes.of(ContentTypes.extension(name)))
+                .filter(type -> !type.essence().equals(ContentTypes.UNKNOWN));
+    }
+
     /** What {@code Content-Type} says. */
     public static Optional<MediaType> of(Headers headers) {
         return headers.first("Content-Type").flatMap(MediaType::parse);

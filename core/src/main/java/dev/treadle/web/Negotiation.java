@@ -6,6 +6,7 @@ import dev.treadle.http.Response;
 import dev.treadle.http.Status;
 import dev.treadle.internal.base.Log;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -38,6 +39,17 @@ public final class Negotiation {
     public static String language(Request request, String... offers) {
         return choose(FieldValue.elements(request.headers(), "Accept-Language"), offers, Negotiation::fitOfLanguage)
                 .orElse(offers[0]);
+    }
+
+    /** The languages that the client names, the most wanted first: for a framework that makes its own choice. */
+    public static List<Locale> languages(Request request) {
+        return FieldValue.elements(request.headers(), "Accept-Language").stream()
+                .map(FieldValue::parse)
+                .filter(range -> weight(range) > 0)
+                .sorted(Comparator.comparingDouble(Negotiation::weight).reversed())
+                .map(range -> Locale.forLanguageTag(range.value()))
+                .filter(locale -> !locale.getLanguage().isEmpty())
+                .toList();
     }
 
     /** The content coding to send, by {@code Accept-Encoding}. Empty means none. */

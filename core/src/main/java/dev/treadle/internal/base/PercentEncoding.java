@@ -2,6 +2,7 @@ package dev.treadle.internal.base;
 
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import java.util.function.IntPredicate;
@@ -48,6 +49,11 @@ public final class PercentEncoding {
      * @throws IllegalArgumentException with a message that is safe to show to the peer
      */
     public static String decode(String text) {
+        return decode(text, StandardCharsets.UTF_8);
+    }
+
+    /** {@link #decode(String)} for escapes in another charset. */
+    public static String decode(String text, Charset charset) {
         if (text.indexOf('%') < 0) {
             return text;
         }
@@ -65,9 +71,9 @@ public final class PercentEncoding {
             }
         }
         try {
-            return StandardCharsets.UTF_8.newDecoder().decode(bytes.flip()).toString();
+            return charset.newDecoder().decode(bytes.flip()).toString();
         } catch (CharacterCodingException e) {
-            throw new IllegalArgumentException("is not UTF-8", e);
+            throw new IllegalArgumentException("is not " + charset, e);
         }
     }
 }

@@ -50,6 +50,9 @@ public abstract class ServerExchange extends Arrival {
     /** The status of a reply that left with another. */
     private volatile @Nullable Status meant;
 
+    /** Whether its route has had its say on what a disconnect does. */
+    private volatile boolean routed;
+
     private volatile boolean abandonable;
     private volatile boolean longLived;
     private volatile boolean sourceClosed;
@@ -120,6 +123,10 @@ public abstract class ServerExchange extends Arrival {
     final void answer() {
         try {
             adopt(service.handler().options(request()));
+            routed = true;
+            if (disconnected) {
+                clientLeft();
+            }
             if (isBounded()) {
                 permit = service.bounds().requests().acquire();
             }
@@ -346,7 +353,7 @@ public abstract class ServerExchange extends Arrival {
         // RFC 9110 §9.2.1. Any other method may be between two side effects.
         boolean safe =
                 method.equals("GET") || method.equals("HEAD") || method.equals("OPTIONS") || method.equals("TRACE");
-        if ((safe || abandonable) && !isComplete()) {
+        if (routed && (abandonable || (safe && !outlastsDisconnect())) && !isComplete()) {
             // On a thread of its own, since an interrupt waits for the channel that it closes.
             startHooks(() -> {
                 if (announceCancel()) {
@@ -408,6 +415,9 @@ public abstract class ServerExchange extends Arrival {
 
     @Override
     protected final void cancelOnDisconnect() {
+        if (tunnel == null && outlastsDisconnect()) {
+            return;
+        }
         abandonable = true;
         if (disconnected) {
             cancellation().cancel(Reason.DISCONNECT);
