@@ -1,0 +1,45 @@
+package dev.treadle.servlet;
+
+import jakarta.servlet.DispatcherType;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One pass of a request through filters to a servlet, and how the request looks during it. */
+final class Dispatch {
+    final DispatcherType type;
+    final ServletEntry servlet;
+
+    /** What the request's paths show. An include or a dispatch by name leaves them as they were. */
+    final Target shown;
+
+    /** Where it goes, unless that is by name. */
+    final @Nullable Target target;
+
+    final @Nullable Dispatch parent;
+
+    /** Made on first use. */
+    @Nullable
+    Map<String, String[]> parameters;
+
+    private Dispatch(
+            DispatcherType type,
+            ServletEntry servlet,
+            Target shown,
+            @Nullable Target target,
+            @Nullable Dispatch parent) {
+        this.type = type;
+        this.servlet = servlet;
+        this.shown = shown;
+        this.target = target;
+        this.parent = parent;
+    }
+
+    static Dispatch first(Target target) {
+        return new Dispatch(DispatcherType.REQUEST, target.match().servlet(), target, target, null);
+    }
+
+    Dispatch then(DispatcherType next, ServletEntry to, @Nullable Target at) {
+        return new Dispatch(
+                next, to, at == null || next == DispatcherType.INCLUDE ? shown : at.orQuery(shown.query()), at, this);
+    }
+}

@@ -1,0 +1,132 @@
+package dev.treadle.servlet;
+
+import jakarta.servlet.SessionTrackingMode;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Ties a request to its session, by a cookie or a path parameter: Servlet 6.1 §7.1. Thread-safe. */
+final class SessionLink {
+    private static final String PARAMETER = ";jsessionid=";
+    private static final Pattern IN_PATH = Pattern.compile(PARAMETER + "([^;/]*)");
+
+    private final Visit visit;
+    private final Sessions sessions;
+    private @Nullable String requestedId;
+    private @Nullable SessionTrackingMode mode;
+    private @Nullable Session session;
+
+    /** The {@code Set-Cookie} that the response owes. */
+    private @Nullable String cookie;
+
+    private boolean left;
+
+    SessionLink(Visit visit) {
+        this.visit = visit;
+        this.sessions = visit.application.sessions;
+        if (sessions.modes.contains(SessionTrackingMode.COOKIE)) {
+            // Applications that share a host each set a cookie of this name.
+            dev.treadle.http.Cookie.forEachIn(visit.received.headers(), (name, value) -> {
+                if (name.equals(sessions.cookie.name())) {
+                    offer(value, SessionTrackingMode.COOKIE);
+                }
+            });
+        }
+        if (requestedId == null && sessions.modes.contains(SessionTrackingMode.URL)) {
+            Matcher id = IN_PATH.matcher(visit.received.rawPath());
+            if (id.find()) {
+                offer(id.group(1), SessionTrackingMode.URL);
+            }
+        }
+    }
+
+    private void offer(String id, SessionTrackingMode by) {
+        if (session == null) {
+            requestedId = id;
+            mode = by;
+            session = sessions.find(id);
+            if (session != null) {
+                session.enter();
+                session.claim();
+            }
+        }
+    }
+
+    synchronized @Nullable Session session(boolean create) {
+        if (session != null && session.isValid()) {
+            return session;
+        }
+        if (!create) {
+            return null;
+        }
+        if (left || (visit.response.output.isSent() && sessions.modes.contains(SessionTrackingMode.COOKIE))) {
+            throw new IllegalStateException("cannot create a session once the response is committed");
+        }
+        session = sessions.create();
+        announce(session);
+        return session;
+    }
+
+    synchronized String changeId() {
+        Session current = session(false);
+        if (current == null) {
+            throw new IllegalStateException("the request has no session");
+        }
+        boolean wasRequested = isRequestedValid();
+        sessions.changeId(current);
+        requestedId = wasRequested ? current.getId() : requestedId;
+        announce(current);
+        return current.getId();
+    }
+
+    private void announce(Session current) {
+        if (sessions.modes.contains(SessionTrackingMode.COOKIE)) {
+            cookie = visit.response.format(sessions.cookie.of(current.getId(), visit.request.isSecure()));
+            repeatCookie();
+        }
+    }
+
+    /** A response that is reset must still tell the client its session. */
+    synchronized void repeatCookie() {
+        if (cookie != null) {
+            visit.response.remove("Set-Cookie", sessions.cookie.name() + "=");
+            visit.response.append("Set-Cookie", cookie);
+        }
+    }
+
+    synchronized @Nullable String requestedId() {
+        return requestedId;
+    }
+
+    synchronized boolean isRequestedValid() {
+        return session != null && session.isValid() && session.getId().equals(requestedId);
+    }
+
+    synchronized boolean cameBy(SessionTrackingMode way) {
+        return mode == way;
+    }
+
+    /** Only a URL of this application gets the id. */
+    synchronized String encode(String url) {
+        Session current = session(false);
+        int end = url.split("[?#]", 2)[0].length();
+        if (current == null
+                || mode == SessionTrackingMode.COOKIE
+                || end == 0
+                || url.contains(PARAMETER)
+                || url.contains("\\")) {
+            return url;
+        }
+        String path = url.substring(0, end);
+        boolean own = CanonicalPath.isUnder(
+                visit.response.absolute(path.strip()), visit.request.origin() + visit.request.getContextPath());
+        return own ? path + PARAMETER + current.getId() + url.substring(end) : url;
+    }
+
+    synchronized void leave() {
+        if (!left && session != null) {
+            session.leave();
+        }
+        left = true;
+    }
+}
