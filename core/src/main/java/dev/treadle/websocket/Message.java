@@ -2,6 +2,7 @@ package dev.treadle.websocket;
 
 import dev.treadle.concurrent.Broadcast;
 import dev.treadle.internal.codec.websocket.Deflate;
+import dev.treadle.internal.codec.websocket.Frames;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Objects;
@@ -12,29 +13,34 @@ import org.jspecify.annotations.Nullable;
  * one to many sockets encodes and compresses it once.
  */
 public final class Message implements Broadcast.Sized {
-    private final boolean text;
+    final int opcode;
     private final byte[] bytes;
 
     // Guarded by this.
     private byte @Nullable [] compressed;
 
-    Message(boolean text, byte[] bytes) {
-        this.text = text;
+    Message(int opcode, byte[] bytes) {
+        this.opcode = opcode;
         this.bytes = bytes;
     }
 
     /** A text message. */
     public static Message of(String text) {
-        return new Message(true, text.getBytes(StandardCharsets.UTF_8));
+        return new Message(Frames.TEXT, text.getBytes(StandardCharsets.UTF_8));
     }
 
     /** A binary message. The array is not copied, and must not change afterwards. */
     public static Message of(byte[] bytes) {
-        return new Message(false, Objects.requireNonNull(bytes));
+        return new Message(Frames.BINARY, Objects.requireNonNull(bytes));
     }
 
     public boolean isText() {
-        return text;
+        return opcode == Frames.TEXT;
+    }
+
+    /** Only a socket with {@link WebSocketOptions.Builder#receivePongs} receives one. */
+    public boolean isPong() {
+        return opcode == Frames.PONG;
     }
 
     /** The content as UTF-8, decoded on each call. In a binary message, invalid bytes become U+FFFD. */
@@ -61,17 +67,17 @@ public final class Message implements Broadcast.Sized {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Message that && text == that.text && Arrays.equals(bytes, that.bytes);
+        return other instanceof Message that && opcode == that.opcode && Arrays.equals(bytes, that.bytes);
     }
 
     @Override
     public int hashCode() {
-        return 31 * Arrays.hashCode(bytes) + Boolean.hashCode(text);
+        return 31 * Arrays.hashCode(bytes) + opcode;
     }
 
     /** Leaves the content out, so it is safe for a log. */
     @Override
     public String toString() {
-        return (text ? "text" : "binary") + " message of " + bytes.length + " bytes";
+        return (isText() ? "text" : isPong() ? "pong" : "binary") + " message of " + bytes.length + " bytes";
     }
 }

@@ -1,5 +1,6 @@
 package dev.treadle.websocket;
 
+import dev.treadle.concurrent.Cancellation.Reason;
 import dev.treadle.concurrent.CancelledException;
 import dev.treadle.http.Tunnel;
 import dev.treadle.internal.codec.websocket.BadFrameException;
@@ -28,17 +29,24 @@ final class Receiver {
     /** What a waiting message costs beside its content, so that empty ones are bounded too. */
     private static final int MESSAGE_OVERHEAD = 64;
 
-    private static final CloseStatus ABNORMAL = new CloseStatus(CloseStatus.ABNORMAL, "");
+    static final CloseStatus ABNORMAL = new CloseStatus(CloseStatus.ABNORMAL, "");
     private static final CloseStatus GONE = new CloseStatus(CloseStatus.GOING_AWAY, "");
 
     private final Tunnel tunnel;
     private final InputStream in;
     private final Sender sender;
+    private final Role role;
+    private final boolean deflate;
+    private final boolean receivePongs;
+
+    private volatile int maxMessageBytes;
 
     /** The reader's role, which guards the fields below it. It is taken before the sender's lock. */
     private final ReentrantLock reader = new ReentrantLock();
 
-    private final FrameDecoder decoder;
+    private FrameDecoder decoder;
+    private int decoderLimit;
+    private boolean betweenMessages = true;
     private final Queue<Message> ahead = new ArrayDeque<>(0);
     private long aheadBytes;
     private long charged;
@@ -56,11 +64,20 @@ final class Receiver {
     private volatile boolean attended;
     private volatile boolean full;
 
-    Receiver(Tunnel tunnel, Role role, boolean deflate, int maxMessageBytes, Sender sender) {
+    Receiver(Tunnel tunnel, Role role, boolean deflate, WebSocketOptions options, Sender sender) {
         this.tunnel = tunnel;
         this.in = tunnel.input();
         this.sender = sender;
-        this.decoder = new FrameDecoder(role, deflate, maxMessageBytes, this::charge);
+        this.role = role;
+        this.deflate = deflate;
+        receivePongs = options.receivePongs;
+        maxMessageBytes = options.maxMessageBytes;
+        decoderLimit = options.maxMessageBytes;
+        decoder = new FrameDecoder(role, deflate, decoderLimit, this::charge);
+    }
+
+    void maxMessageBytes(int bytes) {
+        maxMessageBytes = bytes;
     }
 
     @Nullable
@@ -159,12 +176,17 @@ final class Receiver {
 
     /** Reads once, and returns the message that this completed, if any. */
     private @Nullable Message read() throws InterruptedIOException {
+        if (betweenMessages && decoderLimit != maxMessageBytes) {
+            decoderLimit = maxMessageBytes;
+            decoder = new FrameDecoder(role, deflate, decoderLimit, this::charge); // It holds nothing at this point.
+        }
         try {
             int count = in.read(decoder.array(), decoder.offset(), decoder.room());
             if (count < 0) {
-                ended(ABNORMAL, GONE);
+                lost();
                 return null;
             }
+            betweenMessages = false;
             if (!heard) {
                 heard = true;
             }
@@ -180,37 +202,58 @@ final class Receiver {
                     && !tunnel.cancellation().isCancelled()) {
                 throw interrupted;
             }
-            ended(ABNORMAL, GONE);
+            lost();
         }
         return null;
     }
 
     private @Nullable Message dispatch(FrameDecoder.Event event) {
         if (event == FrameDecoder.Event.NONE) {
+            if (decoder.heldBytes() > 0) {
+                sender.noteUse(); // A long message is on its way.
+            }
             return null;
         }
         byte[] payload = decoder.takePayload();
+        if (event == FrameDecoder.Event.PONG && sender.answersPing(payload)) {
+            return null;
+        }
+        sender.noteUse();
         switch (event) {
             case TEXT, BINARY -> {
-                return new Message(event == FrameDecoder.Event.TEXT, payload);
+                betweenMessages = true;
+                return new Message(event == FrameDecoder.Event.TEXT ? Frames.TEXT : Frames.BINARY, payload);
+            }
+            case PONG -> {
+                return receivePongs ? new Message(Frames.PONG, payload) : null;
             }
             case PING -> sender.pong(payload);
             case CLOSE -> {
                 CloseStatus status = new CloseStatus(Frames.closeCode(payload), Frames.closeReason(payload));
                 ended(status, status); // RFC 6455 §5.5.1. A browser shows its page the status that comes back.
             }
-            case PONG, NONE -> {}
+            case NONE -> {}
         }
         return null;
     }
 
+    /** The input has ended with no close frame: the peer has left, or the server has stopped reading. */
+    private void lost() {
+        if (tunnel.cancellation().reason().orElse(Reason.DISCONNECT) == Reason.DISCONNECT) {
+            sender.noteCause(ABNORMAL);
+        }
+        ended(ABNORMAL, GONE);
+    }
+
     private void ended(CloseStatus fromPeer, CloseStatus reply) {
+        sender.noteCause(reply);
         peerStatus = fromPeer;
         answer = reply;
     }
 
     /** Ends the output, with the answer to whatever ended the input. It waits for a send that is under way. */
     void conclude() {
+        sender.noteCause(ABNORMAL);
         CloseStatus reply = Objects.requireNonNullElse(answer, GONE);
         sender.end(reply.code(), reply.reason());
         over = true;

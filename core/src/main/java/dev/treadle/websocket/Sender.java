@@ -1,5 +1,6 @@
 package dev.treadle.websocket;
 
+import dev.treadle.internal.base.Settings;
 import dev.treadle.internal.base.StreamClosedException;
 import dev.treadle.internal.codec.websocket.DeflateTerms;
 import dev.treadle.internal.codec.websocket.Frames;
@@ -27,6 +28,17 @@ final class Sender {
     private final byte[] header = new byte[Frames.MAX_HEADER_BYTES];
     private final AtomicReference<byte @Nullable []> pongDue = new AtomicReference<>();
 
+    private final AtomicReference<@Nullable CloseStatus> cause = new AtomicReference<>();
+
+    /** The opcode of a message that is being sent in parts. Guarded by the lock. */
+    private int unfinished = Frames.CONTINUATION;
+
+    /** Raised by traffic in either direction, other than our keep-alive, and lowered by the sweep. */
+    private volatile boolean used;
+
+    /** Whether a keep-alive ping has yet to be answered. */
+    private volatile boolean probing;
+
     /** Set before a close waits for the lock, so that a stream of sends cannot keep it out. */
     private volatile boolean closing;
 
@@ -36,6 +48,11 @@ final class Sender {
     /** RFC 6455 §10.3: a key must not be predictable. A server never loads this. */
     private static final class Keys {
         static final SecureRandom SOURCE = new SecureRandom();
+    }
+
+    @FunctionalInterface
+    private interface Writing {
+        void run() throws IOException;
     }
 
     Sender(OutputStream out, Role role, @Nullable DeflateTerms deflate) {
@@ -54,16 +71,51 @@ final class Sender {
     }
 
     void send(List<? extends Message> messages) throws IOException {
+        send(() -> {
+            checkNoneUnfinished();
+            for (int i = 0; i < messages.size(); i++) {
+                write(messages.get(i));
+            }
+        });
+    }
+
+    /** RFC 6455 §5.4. Fragments are not compressed. */
+    void sendPart(Message part, boolean last) throws IOException {
+        send(() -> {
+            if (part.opcode != unfinished) {
+                checkNoneUnfinished();
+            }
+            boolean first = unfinished == Frames.CONTINUATION;
+            if (part.isPong() || (first && last)) {
+                write(part);
+            } else {
+                unfinished = last ? Frames.CONTINUATION : part.opcode;
+                write((last ? Frames.FIN : 0) | (first ? part.opcode : Frames.CONTINUATION), part.bytes());
+            }
+        });
+    }
+
+    private void checkNoneUnfinished() {
+        if (unfinished != Frames.CONTINUATION) {
+            throw new IllegalStateException("another message is being sent in parts, and its last has not been sent");
+        }
+    }
+
+    void sendControl(int opcode, byte[] payload) throws IOException {
+        Settings.between("the size of a ping or pong", payload.length, 0, Frames.MAX_CONTROL_BYTES);
+        send(() -> write(Frames.FIN | opcode, payload));
+    }
+
+    private void send(Writing writing) throws IOException {
         lock.lock();
         try {
             if (closing) {
                 throw new StreamClosedException(this, "the WebSocket is closed", null);
             }
             try {
-                for (int i = 0; i < messages.size(); i++) {
-                    write(messages.get(i));
-                }
+                writing.run();
                 out.flush();
+                noteUse();
             } catch (IOException | CancellationException e) {
                 broken();
                 throw new StreamClosedException(this, "the WebSocket is closed: " + e.getMessage(), e);
@@ -74,26 +126,52 @@ final class Sender {
     }
 
     private void write(Message message) throws IOException {
-        int opcode = message.isText() ? Frames.TEXT : Frames.BINARY;
         byte[] packed = deflate != null && deflate.compresses(message.size()) ? message.compressed() : null;
         if (packed != null && packed.length < message.size()) {
-            write(opcode | Frames.COMPRESSED, packed);
+            write(Frames.FIN | Frames.COMPRESSED | message.opcode, packed);
         } else {
-            write(opcode, message.bytes());
+            write(Frames.FIN | message.opcode, message.bytes());
         }
     }
 
-    private void write(int opcode, byte[] payload) throws IOException {
+    /** {@code first} is the flags and the opcode. */
+    private void write(int first, byte[] payload) throws IOException {
         if (role == Role.CLIENT) {
-            out.write(Frames.masked(Frames.FIN | opcode, payload, Keys.SOURCE.nextInt()));
+            out.write(Frames.masked(first, payload, Keys.SOURCE.nextInt()));
         } else {
             // The tunnel gathers the two into one system call.
-            out.write(header, 0, Frames.header(header, Frames.FIN | opcode, payload.length));
+            out.write(header, 0, Frames.header(header, first, payload.length));
             out.write(payload);
         }
     }
 
+    void noteUse() {
+        if (!used) {
+            used = true;
+        }
+    }
+
+    /** Whether there has been traffic since the last call. */
+    boolean takeUse() {
+        boolean was = used;
+        if (was) {
+            used = false;
+        }
+        return was;
+    }
+
+    /** Whether a pong is the one that {@link #ping} asked for. */
+    boolean answersPing(byte[] payload) {
+        boolean answers = probing && payload.length == 0;
+        if (answers) {
+            probing = false;
+        }
+        return answers;
+    }
+
+    /** The keep-alive. */
     void ping() {
+        probing = true;
         lock.lock();
         try {
             control(Frames.PING, NOTHING);
@@ -129,8 +207,19 @@ final class Sender {
         }
     }
 
+    /** Only the first counts. */
+    void noteCause(CloseStatus status) {
+        cause.compareAndSet(null, status);
+    }
+
+    @Nullable
+    CloseStatus cause() {
+        return cause.get();
+    }
+
     /** Sends the close frame, unless one was sent. */
     void close(int code, String reason) {
+        noteCause(new CloseStatus(code, reason));
         closing = true;
         lock.lock();
         try {
@@ -156,7 +245,7 @@ final class Sender {
     private void control(int opcode, byte[] payload) {
         try {
             if (!closed) {
-                write(opcode, payload);
+                write(Frames.FIN | opcode, payload);
                 out.flush();
             }
         } catch (IOException | CancellationException _) {

@@ -22,12 +22,17 @@ final class Watch implements Sweep.Member {
     private long pongDeadline = Clock.NEVER;
     private long closeDeadline = Clock.NEVER;
     private long handlerDeadline = Clock.NEVER;
+    private @Nullable Idle watched;
+    private long usedAt;
 
+    private volatile @Nullable Idle idle;
     private volatile boolean pinging;
     private volatile boolean pumping;
 
     // Guarded by this.
     private boolean ended;
+
+    private record Idle(long nanos, Runnable action) {}
 
     /** {@code release} is for a client, whose socket has no handler to end it. */
     Watch(
@@ -45,6 +50,10 @@ final class Watch implements Sweep.Member {
 
     void begin() {
         Sweep.add(this);
+    }
+
+    void onIdle(long nanos, Runnable action) {
+        idle = new Idle(nanos, action);
     }
 
     /** Once this returns, the request is not cancelled from here, so its completion hooks are safe. */
@@ -79,6 +88,7 @@ final class Watch implements Sweep.Member {
             closeDeadline = Math.min(closeDeadline, Clock.plus(now, options.closeTimeout));
         } else if (!unread) {
             checkLife(now);
+            checkUse(now);
         }
         if (now >= closeDeadline) {
             receiver.giveUp();
@@ -124,9 +134,24 @@ final class Watch implements Sweep.Member {
         }
     }
 
+    private void checkUse(long now) {
+        Idle wanted = idle;
+        if (wanted == null) {
+            return;
+        }
+        if (sender.takeUse() || !wanted.equals(watched)) {
+            watched = wanted;
+            usedAt = now;
+        } else if (now - usedAt >= wanted.nanos) {
+            usedAt = now;
+            start(wanted.action);
+        }
+    }
+
     private void dropSilentPeer() {
         String problem = "no answer to a ping in " + Clock.describe(options.pongTimeout) + " (pongTimeout)";
         receiver.log(Level.DEBUG, CloseStatus.GOING_AWAY, problem);
+        sender.noteCause(new CloseStatus(CloseStatus.ABNORMAL, problem));
         sender.end(CloseStatus.GOING_AWAY, problem);
         receiver.giveUp();
         cancel();

@@ -9,6 +9,7 @@ import dev.treadle.http.Request;
 import dev.treadle.http.Response;
 import dev.treadle.http.Tunnel;
 import dev.treadle.internal.base.Log;
+import dev.treadle.internal.base.Settings;
 import dev.treadle.internal.base.StreamClosedException;
 import dev.treadle.internal.codec.websocket.Frames;
 import dev.treadle.internal.codec.websocket.Role;
@@ -46,6 +47,7 @@ public final class WebSocket implements Broadcast.Subscriber<Message>, AutoClose
 
     private final Tunnel tunnel;
     private final @Nullable String subprotocol;
+    private final boolean deflate;
     private final Sender sender;
     private final Receiver receiver;
     private final Watch watch;
@@ -58,8 +60,9 @@ public final class WebSocket implements Broadcast.Subscriber<Message>, AutoClose
         this.release = release;
         this.tunnel = tunnel;
         subprotocol = agreed.subprotocol();
+        deflate = agreed.deflate() != null;
         sender = new Sender(tunnel.output(), role, agreed.deflate());
-        receiver = new Receiver(tunnel, role, agreed.deflate() != null, options.maxMessageBytes, sender);
+        receiver = new Receiver(tunnel, role, deflate, options, sender);
         watch = new Watch(sender, receiver, tunnel.cancellation(), options, release);
         tunnel.readTimeout(Duration.ZERO); // Pings find a dead peer.
     }
@@ -174,6 +177,37 @@ public final class WebSocket implements Broadcast.Subscriber<Message>, AutoClose
     }
 
     /**
+     * Sends a fragment of a message whose whole is not at hand. Until the last, sending any other message throws an
+     * {@link IllegalStateException}. A part of a text must not end inside a surrogate pair.
+     */
+    public void sendPart(Message part, boolean last) throws IOException {
+        sender.sendPart(part, last);
+    }
+
+    /** Sends a ping of up to 125 bytes. {@link WebSocketOptions.Builder#receivePongs} shows the answer. */
+    public void ping(byte[] payload) throws IOException {
+        sender.sendControl(Frames.PING, payload);
+    }
+
+    /** Sends a pong of up to 125 bytes that nobody asked for, as a one-way heartbeat: RFC 6455 §5.5.3. */
+    public void pong(byte[] payload) throws IOException {
+        sender.sendControl(Frames.PONG, payload);
+    }
+
+    /**
+     * Runs an action, on a thread of its own, each time that nothing has been sent or received for this long. The
+     * socket's own keep-alive does not count. It replaces any earlier action, and zero turns it off.
+     */
+    public void onIdle(Duration timeout, Runnable action) {
+        watch.onIdle(Settings.orNever("the idle timeout", timeout), Objects.requireNonNull(action));
+    }
+
+    /** Replaces the options' limit, as after a log-in. A message that is awaited or arriving keeps the old one. */
+    public void maxMessageBytes(int bytes) {
+        receiver.maxMessageBytes(WebSocketOptions.checkMaxMessageBytes(bytes));
+    }
+
+    /**
      * Sends the close frame, unless one was sent. From now on sends fail, and {@link #receive} drops messages and
      * returns null when the peer has answered. The reason is cut to 123 bytes.
      *
@@ -207,6 +241,7 @@ public final class WebSocket implements Broadcast.Subscriber<Message>, AutoClose
     /** Resets the connection at once, with no close frame. Sends and receives that are waiting end. */
     @Override
     public void abort() {
+        sender.noteCause(Receiver.ABNORMAL);
         receiver.discardMessages();
         tunnel.abort();
         receiver.giveUp();
@@ -231,6 +266,16 @@ public final class WebSocket implements Broadcast.Subscriber<Message>, AutoClose
     /** The peer's close frame, or 1006 if the socket ended without one. Empty until then. */
     public Optional<CloseStatus> closeStatus() {
         return Optional.ofNullable(receiver.peerStatus());
+    }
+
+    /** The first close frame in either direction, or 1006 if the connection was lost before one. Empty until then. */
+    public Optional<CloseStatus> closeCause() {
+        return Optional.ofNullable(sender.cause());
+    }
+
+    /** Whether permessage-deflate was agreed. */
+    public boolean usesDeflate() {
+        return deflate;
     }
 
     /** The one that was agreed from {@link WebSocketOptions.Builder#subprotocols}. */

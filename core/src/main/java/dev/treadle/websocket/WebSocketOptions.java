@@ -16,6 +16,7 @@ public final class WebSocketOptions {
     final List<String> origins;
     final boolean anyOrigin;
     final boolean deflate;
+    final boolean receivePongs;
     final int maxMessageBytes;
 
     // In nanoseconds.
@@ -28,6 +29,7 @@ public final class WebSocketOptions {
         origins = builder.origins;
         anyOrigin = builder.anyOrigin;
         deflate = builder.deflate;
+        receivePongs = builder.receivePongs;
         maxMessageBytes = builder.maxMessageBytes;
         pingInterval = builder.pingInterval;
         pongTimeout = builder.pongTimeout;
@@ -38,12 +40,17 @@ public final class WebSocketOptions {
         return new Builder();
     }
 
+    static int checkMaxMessageBytes(int bytes) {
+        return (int) Settings.between("maxMessageBytes", bytes, 1, 1 << 30);
+    }
+
     /** Not thread-safe. */
     public static final class Builder {
         private List<String> subprotocols = List.of();
         private List<String> origins = List.of();
         private boolean anyOrigin;
         private boolean deflate;
+        private boolean receivePongs;
         private int maxMessageBytes = 16 << 20;
         private long pingInterval = Duration.ofSeconds(30).toNanos();
         private long pongTimeout = Duration.ofSeconds(30).toNanos();
@@ -89,9 +96,15 @@ public final class WebSocketOptions {
             return this;
         }
 
+        /** Makes {@link WebSocket#receive} return pongs too, except those that answer {@link #pingInterval}'s pings. */
+        public Builder receivePongs(boolean enabled) {
+            receivePongs = enabled;
+            return this;
+        }
+
         /** The largest message to receive, after inflating: 16 MiB by default. A larger one closes with 1009. */
         public Builder maxMessageBytes(int bytes) {
-            maxMessageBytes = (int) Settings.between("maxMessageBytes", bytes, 1, 1 << 30);
+            maxMessageBytes = checkMaxMessageBytes(bytes);
             return this;
         }
 

@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.treadle.concurrent.Broadcast;
 import dev.treadle.http.Completion;
@@ -223,6 +224,7 @@ class WebSocketTest {
         open(WebSocket::awaitClose).reset();
         eventually().until(() -> server.streams().running() == 0);
         assertThat(result(opened).closeStatus()).contains(new CloseStatus(1006, ""));
+        assertThat(result(opened).closeCause()).contains(new CloseStatus(1006, ""));
     }
 
     @Test
@@ -279,7 +281,67 @@ class WebSocketTest {
             return null;
         });
         assertLast(wire, 1001);
+        assertThat(result(opened).closeCause()).contains(new CloseStatus(1001, ""));
         result(stop);
+    }
+
+    @Test
+    void partsLeaveAsFragmentsWithOnlyControlFramesBetweenThem() throws Exception {
+        Wire wire = open(WebSocket::awaitClose);
+        WebSocket socket = result(opened);
+        socket.sendPart(Message.of("a"), false);
+        assertThatIllegalStateException().isThrownBy(() -> socket.send("whole"));
+        assertThatIllegalStateException().isThrownBy(() -> socket.sendPart(Message.of(new byte[1]), true));
+        assertThatIllegalArgumentException().isThrownBy(() -> socket.ping(new byte[126]));
+        socket.ping(new byte[] {'i'});
+        socket.sendPart(Message.of("b"), false);
+        socket.pong(new byte[] {'o'});
+        socket.sendPart(Message.of("c"), true);
+        socket.sendPart(Message.of("d"), true);
+        for (String frame : new String[] {"1 a", "89 i", "0 b", "8a o", "80 c", "81 d"}) {
+            assertThat(read(wire)).isEqualTo(frame);
+        }
+    }
+
+    @Test
+    void pongsAreReceivedOnRequestButNotThoseOfTheKeepAlive() throws Exception {
+        options.receivePongs(true).pingInterval(BRIEF);
+        CompletableFuture<Message> first = new CompletableFuture<>();
+        Wire wire = open(socket -> first.complete(socket.receive()));
+        assertThat(read(wire)).isEqualTo("89 ");
+        wire.send(frame(0x8a, "")).send(frame(0x8a, "mine"));
+        assertThat(result(first).isPong()).isTrue();
+        assertThat(result(first).text()).isEqualTo("mine");
+    }
+
+    @Test
+    void theKeepAliveDoesNotKeepASocketFromBeingIdle() throws Exception {
+        options.pingInterval(BRIEF);
+        Wire wire = open(socket -> {
+            socket.onIdle(Duration.ofMillis(500), () -> socket.close(4000, "idle"));
+            socket.awaitClose();
+        });
+        String frame = read(wire);
+        for (int i = 0; i < 50 && frame.equals("89 "); i++) {
+            frame = read(wire.send(frame(0x8a, "")));
+        }
+        assertThat(frame).isEqualTo("88 4000 idle");
+        assertThat(result(opened).closeCause()).contains(new CloseStatus(4000, "idle"));
+    }
+
+    @Test
+    void aSocketCanRaiseItsOwnLimitBetweenMessages() throws Exception {
+        options.maxMessageBytes(5);
+        Wire wire = open(socket -> {
+            Message login = socket.receive();
+            socket.maxMessageBytes(10);
+            socket.send(login);
+            echo(socket);
+        });
+        assertThat(read(wire.send(frame(0x81, "login")))).isEqualTo("81 login");
+        assertThat(read(wire.send(frame(0x81, "1234567890")))).isEqualTo("81 1234567890");
+        assertLast(wire.send(frame(0x81, "12345678901")), 1009);
+        assertThat(result(opened).closeCause().orElseThrow().code()).isEqualTo(1009);
     }
 
     @Test
