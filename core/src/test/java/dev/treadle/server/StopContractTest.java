@@ -10,10 +10,15 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import dev.treadle.http.Body;
 import dev.treadle.http.Response;
 import java.io.InputStream;
+import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class StopContractTest extends Contract {
@@ -44,6 +49,22 @@ class StopContractTest extends Contract {
         result(stop);
     }
 
+    /** In HTTP/2 this client drops a whole reply if the connection ends before its caller has turned to that. */
+    @Test
+    void aCallerThatIsSlowToTurnToTheLastReplyStillGetsIt() throws Exception {
+        serve(request -> {
+            String text = request.body().text();
+            server.shutdown();
+            return Response.text(text);
+        });
+        Flow.Publisher<ByteBuffer> dawdling = subscriber -> {
+            BodyPublishers.ofString("last").subscribe(subscriber);
+            LockSupport.parkNanos(Duration.ofMillis(50).toNanos()); // The slowness under test.
+        };
+        assertThat(send(to("/").POST(BodyPublishers.fromPublisher(dawdling, 4))).body())
+                .isEqualTo("last");
+    }
+
     @Test
     void aLongLivedReplyIsCancelledAtOnceAndCanEndWhole() throws Exception {
         serve(request -> {
@@ -63,6 +84,7 @@ class StopContractTest extends Contract {
     }
 
     @Test
+    @Tag("slow")
     void aLongLivedReplyWhoseHandlerIsBlockedElsewhereIsCutShort() throws Exception {
         serve(request -> {
             request.markLongLived();

@@ -30,6 +30,12 @@ public final class Http2Connection extends ServedConnection {
     /** How long the last GOAWAY waits for the answer to the ping that followed the first. */
     private static final long GOAWAY_PATIENCE_NANOS = 1_000_000_000;
 
+    /**
+     * How long after its last reply a client has to close first. The JDK's drops a whole reply if the connection ends
+     * before the caller has turned to it.
+     */
+    private static final long CLOSE_PATIENCE_NANOS = 500_000_000;
+
     /** After a batch this large the reader stays for the next, so that an upload needs no new array for each read. */
     private static final int BULK_BYTES = 48 * 1024;
 
@@ -90,7 +96,7 @@ public final class Http2Connection extends ServedConnection {
         } finally {
             session.sender.endReading();
         }
-        if (inbox.isExhausted() || (!session.isAccepting() && session.streams.isEmpty())) {
+        if (inbox.isExhausted() || (!session.isAccepting() && Clock.coarse() >= closeDeadline())) {
             return close();
         }
         // A short batch in the middle of a bulk transfer does not end it.
@@ -208,6 +214,11 @@ public final class Http2Connection extends ServedConnection {
                 : Clock.NEVER;
     }
 
+    /** For a connection that accepts no more streams. */
+    private long closeDeadline() {
+        return session.streams.isEmpty() ? session.lastEndedAt + CLOSE_PATIENCE_NANOS : Clock.NEVER;
+    }
+
     /** Always returns false. */
     private boolean close() throws IOException {
         session.abandonStreams();
@@ -259,7 +270,7 @@ public final class Http2Connection extends ServedConnection {
         boolean closing = lastGoAwayAt != Clock.NEVER;
         boolean due = session.isAccepting()
                 ? now >= (closing ? lastGoAwayAt : service.connections().isStopping() ? 0 : idleDeadline())
-                : session.streams.isEmpty();
+                : now >= closeDeadline();
         if (due || now >= headDeadline || now >= lifeCheckAt) {
             connection.wakeReader();
         }

@@ -3,6 +3,7 @@ package dev.treadle.internal.http2;
 import static dev.treadle.internal.codec.http2.Http2Exception.protocol;
 
 import dev.treadle.http.Status;
+import dev.treadle.internal.base.Clock;
 import dev.treadle.internal.codec.http1.BadMessageException;
 import dev.treadle.internal.codec.http1.RequestHead;
 import dev.treadle.internal.codec.http2.ErrorCode;
@@ -38,6 +39,9 @@ final class ServerSession extends Session<ServerStream> {
 
     /** Set by the reader, once it has sent the final GOAWAY. */
     private volatile boolean accepting = true;
+
+    /** Set before a stream leaves {@code streams}, so that whoever finds that empty sees when it became so. */
+    volatile long lastEndedAt = Long.MIN_VALUE;
 
     // Owned by the reader.
     private int lastOpened;
@@ -185,6 +189,10 @@ final class ServerSession extends Session<ServerStream> {
     void ended(ServerStream stream) {
         ServerStream next = null;
         boolean quiet;
+        long now = Clock.coarse();
+        if (lastEndedAt != now) {
+            lastEndedAt = now;
+        }
         synchronized (connection.outbox()) {
             if (!streams.remove(stream.id, stream)) {
                 return;
