@@ -9,8 +9,9 @@ import dev.treadle.server.Server;
 import dev.treadle.tls.Tls;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ProxySelector;
-import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,6 +28,9 @@ import java.util.stream.IntStream;
 public final class Gateway {
     private static final int BURST = 1000;
 
+    /** Bound but not listening. Linux lets a peer listen on such a port, and gives it to nobody who asks for a free one. */
+    private static final List<Socket> RESERVED = new ArrayList<>();
+
     public static void main(String[] args) throws IOException {
         Path folder = Path.of(args[0]);
         Tls trust = Tls.builder().trust(folder.resolve("ca.crt")).build();
@@ -34,11 +38,13 @@ public final class Gateway {
                 .trust(folder.resolve("ca.crt"))
                 .pem(folder.resolve("alice.crt"), folder.resolve("alice.key"))
                 .build();
-        List<ServerSocket> held = new ArrayList<>();
         for (int i = 0; i < 5; i++) {
-            held.add(new ServerSocket(0, 1, InetAddress.ofLiteral("127.0.0.1")));
+            Socket socket = new Socket();
+            socket.setReuseAddress(true);
+            socket.bind(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0));
+            RESERVED.add(socket);
         }
-        List<String> ports = held.stream().map(socket -> "" + socket.getLocalPort()).toList();
+        List<String> ports = RESERVED.stream().map(socket -> "" + socket.getLocalPort()).toList();
         Map<String, Client> peers = Map.of(
                 "http1", to("http", ports.get(0)).build(),
                 "unix", Client.builder().unixSocket(folder.resolve("nginx.sock")).maxCallsPerHost(128).build(),
@@ -54,9 +60,6 @@ public final class Gateway {
                 .handler(request -> run(peers.get(request.header("Peer").orElseThrow()), request, folder))
                 .exitDelay(Duration.ZERO)
                 .start();
-        for (ServerSocket socket : held) {
-            socket.close();
-        }
         System.out.println("ready " + server.uri() + " " + String.join(" ", ports));
     }
 

@@ -83,8 +83,10 @@ stored_sum() {
   ask "$@" >/dev/null && cksum <"$work/stored"
 }
 
-# Prints how many of a peer's POSTs nginx has logged exactly once.
+# Prints how many of a peer's POSTs nginx has logged exactly once. A line can come after its reply.
 run_once() {
+  local deadline=$((SECONDS + 10))
+  while (($(grep -c "^/once/$1?" "$work/once.log") < 1000 && SECONDS < deadline)); do sleep 0.1; done
   grep "^/once/$1?" "$work/once.log" | sort | uniq --unique | wc -l
 }
 

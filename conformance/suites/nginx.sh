@@ -39,7 +39,7 @@ http {
 }
 CONF
 start nginx nginx -e stderr -p "$work" -c "$work/nginx.conf"
-await nginx test -S "$work/nginx.sock"
+await nginx test -s "$work/nginx.pid"
 via=(--unix-socket "$work/nginx.sock")
 
 upstream_connections() {
