@@ -38,6 +38,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -273,6 +274,7 @@ class CallContractTest {
     }
 
     @Test
+    @Tag("slow")
     void aReplyIsReadWhileItsRequestIsStillWritten() throws Exception {
         Client client = calling(request -> Response.ok(request.body()));
         Body talk = Body.streaming(out -> {

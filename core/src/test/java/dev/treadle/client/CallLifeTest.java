@@ -86,7 +86,7 @@ class CallLifeTest {
         CannedServer server = rig.always(STALLED);
         Client client = rig.client(server.uri, builder -> builder.filter(watching));
 
-        Response reply = client.withTimeout(Duration.ofMillis(500)).open(GET);
+        Response reply = client.withTimeout(Rig.ROOMY).open(GET);
 
         server.awaitFinished(1);
         failure(Kind.TIMEOUT, () -> reply.body().bytes());
@@ -103,6 +103,7 @@ class CallLifeTest {
 
         failure(Kind.TIMEOUT, () -> client.send(GET));
 
+        eventually().until(() -> !completions.isEmpty());
         assertThat(completions.getFirst().failure().orElseThrow())
                 .isInstanceOf(ClientException.class)
                 .hasMessageContaining("(timeout)");
@@ -281,7 +282,7 @@ class CallLifeTest {
 
         eventually()
                 .until(() -> rig.log.stream().anyMatch(line -> line.contains("neither read to its end nor closed")));
-        assertThat(completions).hasSize(1);
+        eventually().untilAsserted(() -> assertThat(completions).hasSize(1));
     }
 
     @Test

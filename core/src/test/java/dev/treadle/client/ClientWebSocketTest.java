@@ -33,6 +33,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -249,15 +250,16 @@ class ClientWebSocketTest {
     }
 
     @Test
+    @Tag("slow")
     void aSocketOutlastsTheTimeoutsOfItsCall() throws Exception {
         Server server = rig.serve(request -> WebSocket.accept(request, socket -> {
-            Thread.sleep(700); // The silence that is under test.
+            Thread.sleep(Rig.ROOMY.plusMillis(300)); // The silence that is under test.
             socket.send("late");
         }));
         client = rig.client(to(server));
         client.webSocket("/").abort();
-        Duration brief = Duration.ofMillis(500);
-        try (WebSocket socket = client.withTimeout(brief).withReadTimeout(brief).webSocket("/")) {
+        try (WebSocket socket =
+                client.withTimeout(Rig.ROOMY).withReadTimeout(Rig.ROOMY).webSocket("/")) {
             assertThat(socket.receive()).isEqualTo(Message.of("late"));
         }
     }

@@ -4,6 +4,7 @@ import static dev.treadle.client.Rig.LOOPBACK;
 import static dev.treadle.client.Rig.eventually;
 import static dev.treadle.client.Rig.failure;
 import static dev.treadle.client.Rig.get;
+import static dev.treadle.client.Rig.readHead;
 import static dev.treadle.client.Rig.result;
 import static dev.treadle.client.Rig.start;
 import static dev.treadle.client.Rig.to;
@@ -29,6 +30,7 @@ import java.net.SocketTimeoutException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.net.UnknownHostException;
+import java.nio.channels.Channels;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
@@ -175,7 +177,7 @@ class ConnectTest {
 
     @Test
     void aSlowNameEndsAtEitherTimeout() throws Exception {
-        Client client = rig.client(withSlowNames(new ConcurrentLinkedQueue<>()).connectTimeout(Duration.ofMillis(400)));
+        Client client = rig.client(withSlowNames(new ConcurrentLinkedQueue<>()).connectTimeout(Rig.ROOMY));
         failure(Kind.TIMEOUT, () -> get(client.withTimeout(Duration.ofMillis(10)), "/"));
         assertThat(failure(Kind.CONNECT, () -> get(client, "/")))
                 .hasMessageContainingAll("connectTimeout", "the address of slow.test");
@@ -228,6 +230,7 @@ class ConnectTest {
         var _ = start(() -> {
             while (true) {
                 SocketChannel accepted = rig.keep(listener.accept());
+                readHead(Channels.newInputStream(accepted));
                 accepted.write(StandardCharsets.UTF_8.encode("HTTP/1.1 204 No Content\r\nConnection: close\r\n\r\n"));
             }
         });

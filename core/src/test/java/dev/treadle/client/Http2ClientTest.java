@@ -529,7 +529,7 @@ class Http2ClientTest {
 
     @Test
     void aLongLivedStreamLastsWhilePingsAreAnswered() throws Exception {
-        use(builder -> builder.pingInterval(Duration.ofMillis(100)).writeTimeout(Duration.ofMillis(700)));
+        use(builder -> builder.pingInterval(Duration.ofMillis(100)).writeTimeout(Rig.ROOMY));
         Future<byte[]> call =
                 start(() -> client.longLived().open(Request.get("/")).body().bytes());
         FrameServer server = accept();
@@ -541,14 +541,14 @@ class Http2ClientTest {
 
     @Test
     void anIdleConnectionIsClosedInGoodOrder() throws Exception {
-        use(builder -> builder.idleTimeout(Duration.ofMillis(300)));
+        use(builder -> builder.idleTimeout(Rig.ROOMY));
         warm().expectGoAway(ErrorCode.NO_ERROR);
         warm();
     }
 
     @Test
     void anOldConnectionFinishesItsStreamsAndTakesNoMore() throws Exception {
-        use(builder -> builder.maxConnectionAge(Duration.ofMillis(400)));
+        use(builder -> builder.maxConnectionAge(Rig.ROOMY));
         Future<Response> slow = call();
         FrameServer old = accept(MAX_CONCURRENT_STREAMS, 1);
         old.next(HEADERS);

@@ -150,7 +150,7 @@ class ProxyClientTest {
     @ParameterizedTest
     @CsvSource({"SSH-2.0|, not a status line", "HTTP/1.1 200 OK|, no answer from the proxy"})
     void aProxyThatGivesNoSoundAnswerIsAFailureToConnect(String reply, String problem) throws Exception {
-        Client client = rig.client(via("https://shop.test", answering(reply)).connectTimeout(Duration.ofMillis(400)));
+        Client client = rig.client(via("https://shop.test", answering(reply)).connectTimeout(Rig.ROOMY));
         assertThat(failure(Kind.CONNECT, () -> get(client, "/"))).hasMessageContaining(problem);
     }
 
@@ -169,7 +169,7 @@ class ProxyClientTest {
     void aProxyThatIsSilentLeavesTimeForTheNext() throws Exception {
         InetSocketAddress silent = rig.silentPort(new InetSocketAddress(LOOPBACK, 0));
         Client client =
-                rig.client(via("http://shop.test", at(silent), answering()).connectTimeout(Duration.ofMillis(1200)));
+                rig.client(via("http://shop.test", at(silent), answering()).connectTimeout(Rig.ROOMY.multipliedBy(2)));
         assertThat(get(client, "/")).isEqualTo("proxy");
         assertThat(reported).containsExactly(silent);
     }

@@ -40,6 +40,9 @@ final class Rig implements AfterEachCallback {
     static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
     static final int PATIENCE_SECONDS = 15;
 
+    /** A timeout that a test waits out, but that a step of the test has to beat first, on a cold and busy JVM too. */
+    static final Duration ROOMY = Duration.ofSeconds(1);
+
     private final Deque<AutoCloseable> held = new ConcurrentLinkedDeque<>();
 
     interface Script {
@@ -188,7 +191,10 @@ final class Rig implements AfterEachCallback {
 
     /** The lines of an HTTP/1.1 head, with nothing read past it. */
     static List<String> readHead(Socket socket) throws IOException {
-        InputStream in = socket.getInputStream();
+        return readHead(socket.getInputStream());
+    }
+
+    static List<String> readHead(InputStream in) throws IOException {
         List<String> lines = new ArrayList<>();
         ByteArrayOutputStream line = new ByteArrayOutputStream();
         for (int b; (b = in.read()) >= 0; ) {

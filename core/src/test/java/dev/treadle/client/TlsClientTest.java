@@ -30,6 +30,7 @@ import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import javax.net.ssl.SSLSocket;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -165,8 +166,8 @@ class TlsClientTest {
     void aHandshakeThatStallsEndsAtConnectTimeout() throws Exception {
         ServerSocket listener = rig.listen();
         Client client =
-                rig.client(trusting("shop.test", listener.getLocalPort()).connectTimeout(Duration.ofMillis(200)));
-        assertThat(failure(Kind.CONNECT, () -> get(client, "/"))).hasMessageContaining("200 ms (connectTimeout)");
+                rig.client(trusting("shop.test", listener.getLocalPort()).connectTimeout(Rig.ROOMY));
+        assertThat(failure(Kind.CONNECT, () -> get(client, "/"))).hasMessageContaining("1 s (connectTimeout)");
         rig.accept(listener).getInputStream().readAllBytes();
     }
 
@@ -191,6 +192,7 @@ class TlsClientTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
+    @Tag("slow")
     void aLargeBodyGoesBothWaysAtOnce(boolean http2) throws Exception {
         Server server = serve(
                 LEAF.tls(),

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.treadle.concurrent.Simulation.Result;
 import dev.treadle.concurrent.Simulation.Shape;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every case runs on each shape of service time and each capacity. Time is simulated, so the results never vary. */
+@Tag("slow")
 class AdaptiveBoundTest {
     private static void onEveryDownstream(Consumer<Simulation> scenario) {
         for (Shape shape : Shape.values()) {

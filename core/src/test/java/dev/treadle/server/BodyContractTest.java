@@ -27,6 +27,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -87,6 +88,7 @@ class BodyContractTest extends Contract {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("slow")
     void aReplyBodyArrivesWholeAtEverySize(Kind kind) throws Exception {
         serve(request -> Response.ok(body(kind, bytes(request.requiredQueryParam("size", Integer::parseInt)))));
         for (int size : sizes()) {
@@ -98,6 +100,7 @@ class BodyContractTest extends Contract {
 
     @ParameterizedTest
     @CsvSource({"/memory,true", "/memory,false", "/stream,true", "/stream,false", "/back,true", "/back,false"})
+    @Tag("slow")
     void aRequestBodyArrivesWholeAtEverySize(String route, boolean sized) throws Exception {
         serve(Router.builder()
                 .post("/memory", request -> Response.ok(Body.of(request.body().bytes())))
@@ -216,6 +219,7 @@ class BodyContractTest extends Contract {
     }
 
     @Test
+    @Tag("slow")
     void aFileReplacedWhileItIsSentKeepsItsOldContent() throws Exception {
         byte[] content = bytes(24 << 20);
         Path file = Files.write(folder.resolve("file"), content);

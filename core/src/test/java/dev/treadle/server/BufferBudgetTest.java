@@ -25,6 +25,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -260,6 +261,7 @@ class BufferBudgetTest {
 
     @ParameterizedTest(name = "chunked: {0}")
     @ValueSource(booleans = {false, true})
+    @Tag("slow")
     void aFloodOfUploadsDoesNotExhaustASmallHeapWithDefaultSettings(boolean chunked, @TempDir Path folder)
             throws Exception {
         try (Fork fork = new Fork(folder, Fork.java("-Xmx48m", "-XX:+ExitOnOutOfMemoryError"))) {

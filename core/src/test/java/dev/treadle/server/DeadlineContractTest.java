@@ -36,6 +36,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -248,6 +249,7 @@ class DeadlineContractTest extends Contract {
 
     @ParameterizedTest
     @ValueSource(strings = {"throws", "returns", "writes", "sticks"})
+    @Tag("slow")
     void aReplyOfWhichNothingHasLeftBecomesA504(String then) throws Exception {
         serveInAHurry(request -> stalling(request, out -> out.write('a')));
 

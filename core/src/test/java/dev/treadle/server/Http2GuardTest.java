@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -61,8 +62,9 @@ class Http2GuardTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"\0\0\0\1\0\0\0\0\1", "\0\0\11\1\5\0\0\0\1abc"})
+    @Tag("slow")
     void aHeadThatStallsBetweenFramesOrInsideOneTimesOut(String start) throws Exception {
-        Peer peer = peers.connect(plain().headTimeout(Duration.ofMillis(400)));
+        Peer peer = peers.connect(plain().headTimeout(Waits.ROOMY));
         peer.raw(start);
         assertThat(peer.awaitClose().detail()).contains("field block", "headTimeout");
     }

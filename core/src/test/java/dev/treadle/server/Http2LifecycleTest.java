@@ -23,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -166,8 +167,9 @@ class Http2LifecycleTest {
     }
 
     @Test
+    @Tag("slow")
     void anIdleConnectionClosesInTwoStepsEvenIfThePingIsNotAnswered() throws Exception {
-        Peer peer = peers.connect(plain().idleTimeout(Duration.ofMillis(300)));
+        Peer peer = peers.connect(plain().idleTimeout(Waits.ROOMY));
         peer.awaitClose();
         assertThat(peer.goAways).extracting(GoAway::lastStream).containsExactly(Integer.MAX_VALUE, 0);
     }

@@ -24,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -187,11 +188,11 @@ class LimitsTest {
 
     @ParameterizedTest
     @CsvSource({"240,100", "0,1"})
+    @Tag("slow")
     void aSlowBodyThatKeepsToTheRateOutlastsTheReadTimeout(int rate, int piece) throws Exception {
-        Wire wire = servers.connect(
-                Servers.plain().readTimeout(Duration.ofMillis(500)).minBodyBytesPerSecond(rate));
-        wire.request("POST /echo", "Content-Length: " + 40 * piece);
-        for (int i = 0; i < 40; i++) {
+        Wire wire = servers.connect(Servers.plain().readTimeout(Waits.ROOMY).minBodyBytesPerSecond(rate));
+        wire.request("POST /echo", "Content-Length: " + 80 * piece);
+        for (int i = 0; i < 80; i++) {
             Thread.sleep(20);
             wire.send("a".repeat(piece));
         }
@@ -199,29 +200,31 @@ class LimitsTest {
     }
 
     @Test
+    @Tag("slow")
     void aSlowHandlerRunsIntoNoTimeout() throws Exception {
         Wire wire = servers.connect(Servers.serving(request -> {
-                    Thread.sleep(SHORT.multipliedBy(3));
+                    Thread.sleep(Waits.ROOMY.multipliedBy(3));
                     return Response.text(request.body().text());
                 })
-                .headTimeout(SHORT)
-                .readTimeout(SHORT)
-                .writeTimeout(SHORT)
-                .idleTimeout(SHORT));
+                .headTimeout(Waits.ROOMY)
+                .readTimeout(Waits.ROOMY)
+                .writeTimeout(Waits.ROOMY)
+                .idleTimeout(Waits.ROOMY));
         assertThat(post(wire, "/", 2, false).body()).isEqualTo("aa");
     }
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
+    @Tag("slow")
     void anIdleConnectionIsClosedSilentlyAndNotEarly(boolean used) throws Exception {
-        Server server = servers.start(Servers.plain().idleTimeout(SHORT));
+        Server server = servers.start(Servers.plain().idleTimeout(Waits.ROOMY));
         long start = System.nanoTime();
         Wire wire = servers.connect(server);
         if (used) {
             wire.assertReusable();
         }
         wire.assertClosed();
-        assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThanOrEqualTo(SHORT);
+        assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThanOrEqualTo(Waits.ROOMY);
     }
 
     @Test
@@ -232,6 +235,7 @@ class LimitsTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"/bytes", "/stream", "/file"})
+    @Tag("slow")
     void aPeerThatReadsNothingIsReset(String path, @TempDir Path folder) throws Exception {
         CompletableFuture<Completion> ended = new CompletableFuture<>();
         Wire wire = servers.connect(Servers.serving(request -> {
@@ -251,12 +255,13 @@ class LimitsTest {
     }
 
     @Test
+    @Tag("slow")
     void aPeerThatReadsSlowlyOutlastsTheWriteTimeout() throws Exception {
         Wire wire = servers.connect(
-                Servers.serving(_ -> Response.ok(Body.of(new byte[16 * MIB]))).writeTimeout(Duration.ofMillis(500)));
+                Servers.serving(_ -> Response.ok(Body.of(new byte[16 * MIB]))).writeTimeout(Waits.ROOMY));
         wire.request("GET /").readHead();
         for (int i = 0; i < 64; i++) {
-            Thread.sleep(20);
+            Thread.sleep(40);
             wire.take(MIB / 4);
         }
         wire.assertReusable();

@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -163,8 +164,9 @@ class RouteProtocolTest {
     }
 
     @Test
+    @Tag("slow")
     void anIdleLongLivedRequestLivesWhileItsClientAnswersPingsAndNoLonger() throws Exception {
-        Peer peer = peers.connect(serving(RouteProtocolTest::readStream).readTimeout(Duration.ofMillis(300)));
+        Peer peer = peers.connect(serving(RouteProtocolTest::readStream).readTimeout(Waits.ROOMY));
         Call call = peer.post("/").send("a", false);
         for (int i = 0; i < 2; i++) {
             peer.until(() -> !peer.pings.isEmpty());
@@ -172,7 +174,7 @@ class RouteProtocolTest {
         }
         assertThat(call.send("b", true).text()).isEqualTo("ab");
         peer.post("/").send("a", false);
-        assertThat(peer.awaitClose().detail()).isEqualTo("no answer to a ping in 300 ms (readTimeout)");
+        assertThat(peer.awaitClose().detail()).isEqualTo("no answer to a ping in 1 s (readTimeout)");
         eventually().until(() -> peers.server().streams().running() == 0);
     }
 }

@@ -78,6 +78,7 @@ class StopTest {
         Wire idle = servers.connect(server);
         idle.assertReusable();
         Wire unused = servers.connect(server);
+        eventually().until(() -> server.connectionCount() == 3);
         assertThat(server.isReady()).isTrue();
 
         Future<?> stop = closing();

@@ -33,6 +33,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.Parameter;
@@ -112,6 +113,7 @@ class TlsConnectionTest {
 
     @ParameterizedTest
     @ValueSource(longs = {64 * 1024, 64 << 20})
+    @Tag("slow")
     void aSlowReaderHoldsTheWriterBackAndGetsEverything(long maxBufferedBytes) throws Exception {
         Wire wire = connect(Servers.serving(blocks()).maxBufferedBytes(maxBufferedBytes));
         wire.request("GET /").readHead();

@@ -24,6 +24,7 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLHandshakeException;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.X509TrustManager;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -292,6 +293,7 @@ class TlsHandshakeTest {
     }
 
     @Test
+    @Tag("slow")
     void aStopDoesNotWaitForHandshakesThatStall() throws Exception {
         Server server = servers.start(serving(LEAF.tls()).handshakeTimeout(Duration.ofHours(1)));
         TlsPeer silent = peer(server, "localhost");

@@ -26,6 +26,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.Parameter;
@@ -152,6 +153,7 @@ class TunnelTest {
     }
 
     @Test
+    @Tag("slow")
     void aHandlerThatDoesNotReadHoldsItsClientBackAndLosesNothing() throws Exception {
         String block = Wire.letters(100_000, 1);
         AtomicLong sent = new AtomicLong();
@@ -178,6 +180,7 @@ class TunnelTest {
     }
 
     @Test
+    @Tag("slow")
     void aClientThatHasEndedItsOutputGetsMoreThanASocketHolds() throws Exception {
         String answer = Wire.letters(8 << 20, 1);
         open("question", tunnel -> {
@@ -257,6 +260,7 @@ class TunnelTest {
     }
 
     @Test
+    @Tag("slow")
     void anAbortFailsTheReadAndTheWriteThatAreWaiting() throws Exception {
         CompletableFuture<Tunnel> kept = new CompletableFuture<>();
         open("", tunnel -> {
@@ -314,6 +318,7 @@ class TunnelTest {
     }
 
     @Test
+    @Tag("slow")
     void aStopResetsATunnelWhoseHandlerIsBlockedElsewhere() throws Exception {
         open("", tunnel -> {
             say(tunnel, "part");

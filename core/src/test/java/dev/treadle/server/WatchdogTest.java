@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -21,6 +22,7 @@ import shop.TroubledShop;
 
 /** What the log and the snapshot say when every carrier is held. */
 @DisabledOnOs(OS.WINDOWS)
+@Tag("slow")
 final class WatchdogTest {
     private static final String QUICK = "-Dwatchdog=400";
     private static final String STALL = "no virtual thread could start";

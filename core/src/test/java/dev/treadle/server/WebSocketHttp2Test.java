@@ -41,6 +41,7 @@ class WebSocketHttp2Test {
         assertThat(peer.settings).containsEntry(ENABLE_CONNECT_PROTOCOL, 1L);
         Call call = connect(PROTOCOL, VERSION, "origin: http://a", "sec-websocket-protocol: v1")
                 .send(frame(0x81, "a"), false)
+                .awaitContent(3)
                 .send(frame(0x89, "p"), false)
                 .send(close(1000), true);
         assertThat(frames(call)).isEqualTo("810161" + "8a0170" + "880503e8627965");

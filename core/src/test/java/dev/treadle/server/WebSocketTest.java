@@ -23,6 +23,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -228,6 +229,7 @@ class WebSocketTest {
     }
 
     @Test
+    @Tag("slow")
     void aPeerLivesWhileItAnswersPingsAndIsDroppedWhenItStops() throws Exception {
         options.pingInterval(BRIEF).pongTimeout(Duration.ofSeconds(1));
         Wire wire = open(_ -> gate.await());
@@ -238,6 +240,7 @@ class WebSocketTest {
     }
 
     @Test
+    @Tag("slow")
     void aPeerThatWasHeldBackInMidMessageIsPingedOnceTheHandlerReceives() throws Exception {
         options.pingInterval(Duration.ofSeconds(1));
         Wire wire = open(socket -> {

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.Parameter;
@@ -63,14 +64,15 @@ class CancellationContractTest {
     void aDeadlineEndsTheCallOnBothSides() throws Exception {
         Channel channel = connected();
         rig.echo.unary = this::hang;
-        unary(channel, within(200), "a").expect(Code.DEADLINE_EXCEEDED);
-        assertThat(result(served).getDeadline().timeRemaining(MILLISECONDS)).isLessThan(200);
+        unary(channel, within(Waits.ROOMY.toMillis()), "a").expect(Code.DEADLINE_EXCEEDED);
+        assertThat(result(served).getDeadline().timeRemaining(MILLISECONDS)).isLessThan(Waits.ROOMY.toMillis());
         rig.endings.expect("complete", "cancel");
     }
 
     @Test
+    @Tag("slow")
     void aDeadlineEndsAStreamThatHasReplied() throws Exception {
-        Caller caller = new Caller(connected(), BIDI, within(200))
+        Caller caller = new Caller(connected(), BIDI, within(Waits.ROOMY.toMillis()))
                 .start(new Metadata())
                 .listen()
                 .send("a");

@@ -37,6 +37,9 @@ import io.grpc.Status;
 import io.grpc.Status.Code;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -45,6 +48,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -58,17 +62,18 @@ class ChannelTest {
     @RegisterExtension
     final Rig rig = new Rig();
 
-    /** A port that a server of this test has just given up. */
-    private int vacatedPort() throws IOException {
-        Server server = rig.start(_ -> Response.text(""));
-        int port = server.port();
-        server.close();
-        return port;
+    /** Its port refuses connections, and nothing else can take that while it is open. */
+    @AutoClose
+    private final Socket placeholder = new Socket();
+
+    private int closedPort() throws IOException {
+        placeholder.bind(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0));
+        return placeholder.getLocalPort();
     }
 
     @Test
     void aRefusedConnectionIsUnavailable() throws Exception {
-        Channel channel = rig.channel(vacatedPort());
+        Channel channel = rig.channel(closedPort());
         assertThat(unary(channel, "a").expect(Code.UNAVAILABLE)).contains("127.0.0.1");
         open(channel, BIDI).send("a").send("b").end().expect(Code.UNAVAILABLE);
         unary(channel, within(100).withWaitForReady(), "a").expect(Code.DEADLINE_EXCEEDED);
@@ -76,7 +81,7 @@ class ChannelTest {
 
     @Test
     void waitForReadyWaitsForTheServerWithoutHoldingUpTheSender() throws Exception {
-        int port = vacatedPort();
+        int port = closedPort();
         Channel channel = rig.channel(port);
         CallOptions patient = CallOptions.DEFAULT.withWaitForReady();
         Caller single = unary(channel, patient, "a");
@@ -88,6 +93,7 @@ class ChannelTest {
                 .end();
         unary(channel, "a").expect(Code.UNAVAILABLE);
         rig.settings.port(port);
+        placeholder.close();
         rig.serve();
         assertThat(single.text()).isEqualTo("a");
         assertThat(stream.text()).isEqualTo("a|b");
@@ -295,6 +301,7 @@ class ChannelTest {
                         Client.builder().writeTimeout(Duration.ofMillis(200)),
                         rig.serve().port())),
                 BIDI);
+        rig.endings.awaitStart();
         IntStream.range(0, 300).forEach(_ -> caller.send("a".repeat(50_000)));
         assertThat(caller.end().expect(Code.UNAVAILABLE)).contains("writeTimeout");
         rig.endings.expect("cancel");

@@ -32,6 +32,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -119,6 +120,7 @@ class FlowContractTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("slow")
     void aClientThatSendsWhileReadyKeepsReadingItsEchoes(Pairing pairing) throws Exception {
         Caller caller = new Caller(rig.connect(pairing), BIDI, CallOptions.DEFAULT);
         String text = "a".repeat(2000);

@@ -63,6 +63,7 @@ import java.util.NoSuchElementException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -356,12 +357,12 @@ class ServiceTest {
 
     @Test
     void aClientCannotLengthenTheServersDeadline() throws Exception {
-        rig.settings.deadline(Duration.ofMillis(200));
+        rig.settings.deadline(Waits.ROOMY);
         rig.echo.unary = this::hold;
         Channel channel = connect();
         Caller stream = open(channel, BIDI).send("a");
         assertThat(unary(channel, within(60_000), "").expect(Code.DEADLINE_EXCEEDED))
-                .contains("200 ms (deadline)");
+                .contains("1 s (deadline)");
         rig.awaitLog("(deadline)");
         gate.countDown();
         assertThat(stream.send("b").end().text()).isEqualTo("a|b");
@@ -389,22 +390,23 @@ class ServiceTest {
     }
 
     @Test
+    @Tag("slow")
     void anIdleStreamOutlivesTheReadTimeoutsOfBothSides() throws Exception {
-        Duration timeout = Duration.ofMillis(300);
-        rig.settings.readTimeout(timeout);
+        rig.settings.readTimeout(Waits.ROOMY);
         int port = rig.serve().port();
         Caller peer = open(rig.peerChannel(port), BIDI).send("a").awaitReplies(1);
-        Caller ours = open(rig.channel(rig.client(Client.builder().readTimeout(timeout), port)), BIDI)
+        Caller ours = open(rig.channel(rig.client(Client.builder().readTimeout(Waits.ROOMY), port)), BIDI)
                 .send("a")
                 .awaitReplies(1);
         eventually()
-                .during(timeout.multipliedBy(4))
+                .during(Waits.ROOMY.multipliedBy(4))
                 .until(() -> rig.server.streams().running() == 2);
         assertThat(peer.send("b").end().text()).isEqualTo("a|b");
         assertThat(ours.send("b").end().text()).isEqualTo("a|b");
     }
 
     @Test
+    @Tag("slow")
     void aProxyThatKnowsOfStreamsKeepsThemOpenAndPassesACancelOn() throws Exception {
         Client upstream = rig.client(rig.serve().port())
                 .withVersion(Version.HTTP_2)
@@ -414,11 +416,13 @@ class ServiceTest {
             request.markLongLived();
             return upstream.open(request);
         });
-        Server proxy = rig.start(
-                Server.builder().port(0).readTimeout(Duration.ofMillis(300)).handler(forward));
+        Server proxy =
+                rig.start(Server.builder().port(0).readTimeout(Waits.ROOMY).handler(forward));
         Caller caller = open(rig.peerChannel(proxy.port()), CLIENT_STREAM).send("a");
         rig.endings.awaitStart();
-        eventually().during(Duration.ofMillis(600)).until(() -> proxy.streams().running() == 1);
+        eventually()
+                .during(Waits.ROOMY.multipliedBy(2))
+                .until(() -> proxy.streams().running() == 1);
         caller.cancel();
         rig.endings.expect("cancel");
     }

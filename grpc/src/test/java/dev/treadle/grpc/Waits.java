@@ -17,6 +17,9 @@ import org.awaitility.core.ConditionFactory;
 final class Waits {
     static final Duration PATIENCE = Duration.ofSeconds(10);
 
+    /** A timeout that a test waits out, but that a step of the test has to beat first, on a cold and busy JVM too. */
+    static final Duration ROOMY = Duration.ofSeconds(1);
+
     /** How long something must not happen for a test to conclude that it does not. */
     private static final Duration QUIET = Duration.ofMillis(150);
 
