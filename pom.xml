@@ -19,6 +19,7 @@
 
   <modules>
     <module>core</module>
+    <module>format</module>
     <module>json</module>
     <module>grpc</module>
     <module>config</module>
@@ -36,6 +37,12 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <spotless.check.skip>false</spotless.check.skip>
+    <!-- The JUnit tag of the tests that only the profile "slow" runs. -->
+    <excludedGroups>slow</excludedGroups>
+    <!-- The other tests end before the optimising compiler or a concurrent collector has paid for itself. -->
+    <test.tuning>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.tuning>
+    <!-- What a module adds to the options of its test JVMs. -->
+    <test.jvmOptions/>
     <spring-boot.version>4.2.0</spring-boot.version>
   </properties>
 
@@ -275,8 +282,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <useModulePath>false</useModulePath>
-          <!-- Many tests only wait for a timeout. The classes in one JVM run in turn, because they share the log. -->
-          <forkCount>2</forkCount>
+          <argLine>${test.tuning} ${test.jvmOptions}</argLine>
           <!-- Tests fork JVMs with java.class.path, so it has to be the real one. -->
           <useManifestOnlyJar>false</useManifestOnlyJar>
           <systemPropertyVariables>
@@ -315,6 +321,16 @@
       <modules>
         <module>benchmarks</module>
       </modules>
+    </profile>
+
+    <profile>
+      <id>slow</id>
+      <properties>
+        <groups>slow</groups>
+        <excludedGroups/>
+        <!-- Only the optimising compiler uses the processor's AES instructions. -->
+        <test.tuning/>
+      </properties>
     </profile>
 
     <profile>
@@ -385,60 +401,6 @@
                   <compilerArgs combine.children="append">
                     <arg>-Xplugin:ErrorProne -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF</arg>
                   </compilerArgs>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-
-    <!-- The formatter parses with the javac of Maven's own JVM, and an older one cannot read Java 25.
-         So there the check runs in a second Maven, on the toolchain's JDK. -->
-    <profile>
-      <id>maven-on-25</id>
-      <activation><jdk>[25,)</jdk></activation>
-      <build>
-        <plugins>
-          <plugin>
-            <groupId>com.diffplug.spotless</groupId>
-            <artifactId>spotless-maven-plugin</artifactId>
-            <inherited>false</inherited>
-            <executions>
-              <execution>
-                <id>check-format</id>
-                <goals><goal>check</goal></goals>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-    <profile>
-      <id>maven-below-25</id>
-      <activation><jdk>(,25)</jdk></activation>
-      <build>
-        <plugins>
-          <plugin>
-            <groupId>org.codehaus.mojo</groupId>
-            <artifactId>exec-maven-plugin</artifactId>
-            <executions>
-              <execution>
-                <id>check-format</id>
-                <inherited>false</inherited>
-                <phase>verify</phase>
-                <goals><goal>exec</goal></goals>
-                <configuration>
-                  <skip>${spotless.check.skip}</skip>
-                  <executable>${maven.home}/bin/mvn</executable>
-                  <toolchainJavaHomeEnvName>JAVA_HOME</toolchainJavaHomeEnvName>
-                  <arguments>
-                    <argument>--batch-mode</argument>
-                    <argument>--quiet</argument>
-                    <argument>--non-recursive</argument>
-                    <argument>-Dmaven.repo.local=${settings.localRepository}</argument>
-                    <argument>spotless:check</argument>
-                  </arguments>
                 </configuration>
               </execution>
             </executions>

@@ -12,6 +12,11 @@
   <artifactId>treadle</artifactId>
   <name>Treadle</name>
 
+  <properties>
+    <!-- No other module can be built meanwhile. The classes in one JVM run in turn, because they share the log. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.junit.jupiter</groupId>

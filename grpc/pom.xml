@@ -12,6 +12,11 @@
   <artifactId>treadle-grpc</artifactId>
   <name>Treadle gRPC</name>
 
+  <properties>
+    <!-- Protobuf and the peer use these. -->
+    <test.jvmOptions>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</test.jvmOptions>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.treadle</groupId>
@@ -78,13 +83,6 @@
             </configuration>
           </execution>
         </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- Protobuf and the peer use these. The tests end before the optimising compiler has paid for itself. -->
-          <argLine>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:TieredStopAtLevel=1</argLine>
-        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -98,13 +98,6 @@
           </execution>
         </executions>
       </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- The tests end before the optimising compiler has paid for itself. -->
-          <argLine>-XX:TieredStopAtLevel=1</argLine>
-        </configuration>
-      </plugin>
     </plugins>
   </build>
 </project>

@@ -45,16 +45,4 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- The tests end before the optimising compiler has paid for itself. -->
-          <argLine>-XX:TieredStopAtLevel=1</argLine>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
 </project>

@@ -12,6 +12,11 @@
   <artifactId>treadle-testing</artifactId>
   <name>Treadle testing</name>
 
+  <properties>
+    <!-- A test pins under a native frame, and some hold one carrier while they need another. -->
+    <test.jvmOptions>--enable-native-access=ALL-UNNAMED -Djdk.virtualThreadScheduler.parallelism=4</test.jvmOptions>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.treadle</groupId>
@@ -42,16 +47,4 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- A test pins under a native frame, and some hold one carrier while they need another. -->
-          <argLine>--enable-native-access=ALL-UNNAMED -Djdk.virtualThreadScheduler.parallelism=4</argLine>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
 </project>
