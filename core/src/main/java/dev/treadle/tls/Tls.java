@@ -145,7 +145,7 @@ public final class Tls {
     public static final class Builder {
         private final List<Source.Origin<Identity>> keys = new ArrayList<>();
         private final List<Source.Origin<X509Certificate>> trust = new ArrayList<>();
-        private @Nullable SSLContext sslContext;
+        private @Nullable Supplier<SSLContext> sslContext;
         private ClientAuth clientAuth = ClientAuth.NONE;
         private List<String> protocols = Suites.PROTOCOLS;
         private @Nullable List<String> ciphers;
@@ -221,7 +221,13 @@ public final class Tls {
 
         /** Takes keys and trust from an initialised context, which is never reloaded. The other settings apply. */
         public Builder sslContext(SSLContext context) {
-            sslContext = requireNonNull(context, "context");
+            requireNonNull(context, "context");
+            return sslContext(() -> context);
+        }
+
+        /** {@link #sslContext(SSLContext)} for a context that its owner replaces. It is asked for each connection, and must not wait. */
+        public Builder sslContext(Supplier<SSLContext> current) {
+            sslContext = requireNonNull(current, "current");
             return this;
         }
 
@@ -267,13 +273,13 @@ public final class Tls {
          * @throws IllegalArgumentException if a cipher suite is unknown, or none fits the protocols
          */
         public Tls build() throws IOException {
-            SSLContext given = sslContext;
+            Supplier<SSLContext> given = sslContext;
             if (given != null) {
                 if (!keys.isEmpty() || !trust.isEmpty()) {
                     throw new IllegalStateException("sslContext brings its own keys and trust, so it excludes pem,"
                             + " keyStore, trust and trustStore");
                 }
-                return new Tls(this, () -> given);
+                return new Tls(this, given);
             }
             if (clientAuth != ClientAuth.NONE && trust.isEmpty()) {
                 throw new IllegalStateException("clientAuth " + clientAuth

@@ -76,7 +76,7 @@ final class LiveView {
                 "ready", health.isServing(),
                 "stalledMillis", Watchdog.stalledFor().toMillis(),
                 "connections", server == null ? 0 : server.connectionCount(),
-                "carriers", Metrics.SCHEDULER.getParallelism(),
+                "carriers", ServerMeters.SCHEDULER.getParallelism(),
                 "history", metrics.history.seconds(),
                 "limits",
                         metrics.limits.counts().values().stream()
