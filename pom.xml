@@ -30,6 +30,7 @@
     <module>examples</module>
     <module>examples/client</module>
     <module>examples/demo</module>
+    <module>examples/million</module>
     <module>examples/protocols</module>
   </modules>
 
