@@ -13,13 +13,38 @@
   <name>Treadle demo</name>
 
   <properties>
-    <main.class>dev.treadle.demo.Demo</main.class>
+    <main.class>example.demo.Demo</main.class>
+    <argLine>--sun-misc-unsafe-memory-access=allow -XX:TieredStopAtLevel=1</argLine>
   </properties>
 
   <dependencies>
     <dependency>
       <groupId>dev.treadle</groupId>
       <artifactId>treadle</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.treadle</groupId>
+      <artifactId>treadle-json</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.treadle</groupId>
+      <artifactId>treadle-grpc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.treadle</groupId>
+      <artifactId>treadle-observe</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-services</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-protobuf</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.treadle</groupId>

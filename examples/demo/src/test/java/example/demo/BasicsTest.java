@@ -1,4 +1,4 @@
-package dev.treadle.demo;
+package example.demo;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -12,12 +12,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class DemoTest {
-    private final Router app = Demo.routes();
+class BasicsTest {
+    private final Router app = Basics.routes();
 
     @ParameterizedTest
     @CsvSource({
-        "/,                       200, Treadle is running",
+        "/greeting?name=Ada,      200, Hello Ada",
         "/hello/a%20b,            200, Hello a b",
         "/sum?n=2147483647&n=1,   200, 2147483648",
         "/sum?n=1&n=two,          400, query parameter 'n'",
@@ -28,7 +28,7 @@ class DemoTest {
         "/count?to=many,          400, query parameter 'to'",
         "/echo,                   405, POST",
     })
-    void answersEachRouteOfItsIndex(String target, int status, String text) throws Exception {
+    void answersEachRoute(String target, int status, String text) throws Exception {
         Response response = app.handle(Request.get(target));
         assertThat(response.status()).isSameAs(Status.of(status));
         assertThat(response.body().text()).contains(text);
