@@ -26,6 +26,7 @@
     <module>observe</module>
     <module>servlet</module>
     <module>spring</module>
+    <module>microprofile</module>
     <module>testing</module>
     <module>examples</module>
     <module>examples/client</module>
@@ -87,6 +88,11 @@
       <dependency>
         <groupId>dev.treadle</groupId>
         <artifactId>treadle-spring-boot-starter</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.treadle</groupId>
+        <artifactId>treadle-microprofile</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -156,6 +162,40 @@
         <version>1.85.1</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.hibernate.orm</groupId>
+        <artifactId>hibernate-core</artifactId>
+        <version>7.4.17.Final</version>
+      </dependency>
+      <dependency>
+        <groupId>org.jboss.narayana.jta</groupId>
+        <artifactId>narayana-jta</artifactId>
+        <version>7.3.4.Final</version>
+        <!-- These are for its clustered transaction log. -->
+        <exclusions>
+          <exclusion><groupId>org.infinispan</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>org.infinispan.protostream</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>org.jgroups</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>io.reactivex.rxjava3</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>com.fasterxml.jackson.core</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>com.github.ben-manes.caffeine</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>io.smallrye.common</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>org.jboss.threads</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>org.wildfly.common</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>org.jboss.invocation</groupId><artifactId>*</artifactId></exclusion>
+          <exclusion><groupId>org.jspecify</groupId><artifactId>*</artifactId></exclusion>
+        </exclusions>
+      </dependency>
+      <dependency>
+        <groupId>io.agroal</groupId>
+        <artifactId>agroal-pool</artifactId>
+        <version>3.2.1</version>
+      </dependency>
+      <dependency>
+        <groupId>io.agroal</groupId>
+        <artifactId>agroal-narayana</artifactId>
+        <version>3.2.1</version>
       </dependency>
       <dependency>
         <groupId>org.junit</groupId>

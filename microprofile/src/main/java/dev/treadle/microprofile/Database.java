@@ -1,0 +1,90 @@
+package dev.treadle.microprofile;
+
+import dev.treadle.concurrent.Limit;
+import dev.treadle.concurrent.LimitedDataSource;
+import dev.treadle.config.Configuration;
+import io.agroal.api.AgroalDataSource;
+import io.agroal.api.configuration.AgroalConnectionPoolConfiguration;
+import io.agroal.api.configuration.supplier.AgroalConnectionFactoryConfigurationSupplier;
+import io.agroal.api.configuration.supplier.AgroalDataSourceConfigurationSupplier;
+import io.agroal.api.security.NamePrincipal;
+import io.agroal.api.security.SimplePassword;
+import io.agroal.narayana.NarayanaTransactionIntegration;
+import jakarta.enterprise.context.Dependent;
+import java.net.URL;
+import java.sql.SQLException;
+import java.time.Duration;
+import javax.sql.DataSource;
+import org.jboss.weld.environment.se.ContainerLifecycleObserver;
+import org.jboss.weld.environment.se.Weld;
+
+/** The pooled data source. Its connections join their thread's transaction, and a limit queues those who want one. */
+final class Database implements Part {
+    static final String URL = "datasource.url";
+
+    private static final int CONNECTIONS = 20;
+
+    private final Limit limit;
+    private final AgroalDataSource pool;
+    private final DataSource source;
+
+    Database(Configuration config) {
+        limit = config.limit("datasource", defaults -> defaults.concurrency(CONNECTIONS));
+        try {
+            pool = AgroalDataSource.from(new AgroalDataSourceConfigurationSupplier()
+                    .connectionPoolConfiguration(settings -> settings.maxSize(limit.concurrency())
+                            .acquisitionTimeout(Duration.ofSeconds(10))
+                            .connectionValidator(
+                                    AgroalConnectionPoolConfiguration.ConnectionValidator.defaultValidator())
+                            .idleValidationTimeout(Duration.ofMillis(500))
+                            .transactionIntegration(
+                                    new NarayanaTransactionIntegration(Transactions.manager(), Transactions.registry()))
+                            .connectionFactoryConfiguration(factory -> logIn(factory, config))));
+        } catch (SQLException e) {
+            throw new IllegalStateException("the data source cannot be made", e);
+        }
+        DataSource alone = LimitedDataSource.of(pool, limit);
+        source = Proxies.of(DataSource.class, (_, method, arguments) -> {
+            boolean enlisted = method.getName().equals("getConnection") && Transactions.isPresent();
+            if (enlisted) {
+                admitTransaction();
+            }
+            return Proxies.call(enlisted ? pool : alone, method, arguments);
+        });
+    }
+
+    private static AgroalConnectionFactoryConfigurationSupplier logIn(
+            AgroalConnectionFactoryConfigurationSupplier factory, Configuration config) {
+        config.value("datasource.user").map(NamePrincipal::new).ifPresent(factory::principal);
+        config.value("datasource.password").map(SimplePassword::new).ifPresent(factory::credential);
+        return factory.jdbcUrl(config.value(URL).orElseThrow());
+    }
+
+    /** A transaction keeps its connection however often that is closed, so it keeps one permit too. */
+    private void admitTransaction() throws SQLException {
+        if (Transactions.registry().getResource(limit) == null) {
+            try {
+                Limit.Permit permit = limit.acquire();
+                Transactions.attach(limit, permit, permit::close);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new SQLException("interrupted while waiting for a connection", e);
+            }
+        }
+    }
+
+    DataSource source() {
+        return source;
+    }
+
+    @Override
+    public void addTo(Weld cdi) {
+        cdi.addContainerLifecycleObserver(ContainerLifecycleObserver.afterBeanDiscovery(event ->
+                event.addBean().types(DataSource.class).scope(Dependent.class).createWith(_ -> source)));
+    }
+
+    @Override
+    public void close() {
+        pool.close();
+    }
+}

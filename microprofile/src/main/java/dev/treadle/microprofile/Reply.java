@@ -1,0 +1,245 @@
+package dev.treadle.microprofile;
+
+import dev.treadle.http.Body;
+import dev.treadle.http.Exchange;
+import dev.treadle.http.Headers;
+import dev.treadle.http.Response;
+import dev.treadle.http.Status;
+import jakarta.ws.rs.core.MediaType;
+import jakarta.ws.rs.core.StreamingOutput;
+import jakarta.ws.rs.ext.WriterInterceptor;
+import jakarta.ws.rs.ext.WriterInterceptorContext;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Flow;
+import java.util.concurrent.TimeUnit;
+import org.glassfish.jersey.server.ChunkedOutput;
+import org.glassfish.jersey.server.ContainerResponse;
+import org.glassfish.jersey.server.spi.ContainerResponseWriter;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes one reply from Jersey. Any thread may write it, while the request's own waits in {@link #finish}. A small one is
+ * gathered and leaves whole, with its length.
+ */
+final class Reply extends OutputStream implements ContainerResponseWriter {
+    static final String PROPERTY = "dev.treadle.reply";
+
+    private static final int MAX_GATHERED = 64 * 1024;
+    private static final byte[] NOTHING = {};
+
+    private final Exchange exchange;
+    private final Entity entity;
+    private final Suspension suspension = new Suspension();
+
+    // Jersey lets one thread at a time write, and the end of the suspension publishes these.
+    private volatile @Nullable ContainerResponse head;
+    private @Nullable Response problem;
+    private @Nullable String challenge;
+    private @Nullable OutputStream out;
+    private byte[] gathered = NOTHING;
+    private int size;
+
+    private volatile @Nullable Throwable failure;
+
+    /** Jersey only logs a failure that follows the first byte, and would end the body as if it were whole. */
+    static final class Guard implements WriterInterceptor {
+        @Override
+        public void aroundWriteTo(WriterInterceptorContext context) throws IOException {
+            try {
+                context.proceed();
+            } catch (IOException | RuntimeException | Error e) {
+                Reply reply = of(context.getProperty(PROPERTY));
+                if (reply.head == null) {
+                    throw e;
+                }
+                reply.failure(e);
+            }
+        }
+    }
+
+    Reply(Exchange exchange, Entity entity) {
+        this.exchange = exchange;
+        this.entity = entity;
+    }
+
+    static Reply of(Object property) {
+        return (Reply) property;
+    }
+
+    /** Whether an entity is made while it is sent, so that its flushes count. Jersey's writers flush all others too. */
+    static boolean isStreamed(@Nullable Object content) {
+        return content instanceof StreamingOutput
+                || content instanceof Flow.Publisher
+                || content instanceof ChunkedOutput;
+    }
+
+    Entity entity() {
+        return entity;
+    }
+
+    /** Says that the caller gave no credentials, and how they could. */
+    void challengeWith(String scheme) {
+        challenge = scheme;
+    }
+
+    @Nullable
+    String challenge() {
+        return challenge;
+    }
+
+    Response errorReply(Throwable cause) {
+        return exchange.errorReply(cause);
+    }
+
+    /** A problem document for Jersey. Unless a filter changes its text, the server can still add the request's id. */
+    jakarta.ws.rs.core.Response problem(jakarta.ws.rs.core.Response.ResponseBuilder builder, Response document) {
+        problem = document;
+        document.headers().forEach((name, value) -> builder.header(name, null).header(name, value));
+        return builder.status(document.status().code())
+                .entity(bytesOf(document))
+                .build();
+    }
+
+    private static byte[] bytesOf(Response document) {
+        try {
+            return document.body().bytes();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public boolean enableResponseBuffering() {
+        return false;
+    }
+
+    @Override
+    public OutputStream writeResponseStatusAndHeaders(long length, ContainerResponse response) {
+        head = response;
+        if (response.getRequestContext().getMethod().equals("HEAD") && length > 0) {
+            response.getHeaders().putSingle("Content-Length", length);
+        }
+        return this;
+    }
+
+    @Override
+    public void write(int octet) throws IOException {
+        write(new byte[] {(byte) octet}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+        if (out != null || length > MAX_GATHERED - size) {
+            started().write(bytes, offset, length);
+            return;
+        }
+        if (length > gathered.length - size) {
+            gathered = Arrays.copyOf(gathered, Math.max(size + length, 2 * size));
+        }
+        System.arraycopy(bytes, offset, gathered, size, length);
+        size += length;
+    }
+
+    @Override
+    public void flush() throws IOException {
+        if (failure == null && head != null && isStreamed(head.getEntity())) {
+            started().flush();
+        }
+    }
+
+    private OutputStream started() throws IOException {
+        if (failure != null) {
+            throw new IOException("the reply has failed", failure);
+        }
+        if (out == null) {
+            ContainerResponse response = Objects.requireNonNull(head);
+            try {
+                if (isEventStream(response.getMediaType())) {
+                    exchange.request().markLongLived();
+                    response.getHeaders().putIfAbsent("Cache-Control", List.of("no-cache"));
+                }
+                out = exchange.start(Status.of(response.getStatus()), headers(response));
+            } catch (RuntimeException e) {
+                failure(e);
+                throw new IOException("the reply cannot start", e);
+            }
+            out.write(gathered, 0, size);
+            gathered = NOTHING;
+        }
+        return out;
+    }
+
+    static boolean isEventStream(@Nullable MediaType type) {
+        return type != null && type.getSubtype().equalsIgnoreCase("event-stream");
+    }
+
+    private static Headers headers(ContainerResponse response) {
+        Headers.Builder headers = Headers.builder();
+        response.getStringHeaders().forEach((name, values) -> values.forEach(value -> headers.add(name, value)));
+        return headers.build();
+    }
+
+    @Override
+    public boolean suspend(long timeout, TimeUnit unit, @Nullable TimeoutHandler handler) {
+        return suspension.begin(unit.toNanos(timeout), handler == null ? null : () -> handler.onTimeout(this));
+    }
+
+    @Override
+    public void setSuspendTimeout(long timeout, TimeUnit unit) {
+        suspension.setTimeout(unit.toNanos(timeout));
+    }
+
+    @Override
+    public void commit() {
+        suspension.end();
+    }
+
+    @Override
+    public void failure(Throwable cause) {
+        if (failure == null) {
+            failure = cause;
+        }
+        suspension.end();
+    }
+
+    /** Waits until Jersey has done, and sends what has not left. What it throws cuts a started reply short. */
+    void finish() throws Exception {
+        try {
+            suspension.await(exchange.request().cancellation());
+            switch (failure) {
+                case null -> {}
+                case Exception e -> throw e;
+                case Error e -> throw e;
+                case Throwable other -> throw new IOException(other);
+            }
+        } catch (Exception e) {
+            // So that whoever feeds it finds it closed.
+            if (head != null && head.getEntity() instanceof ChunkedOutput<?> chunks) {
+                failure(e);
+                chunks.close();
+            }
+            throw e;
+        }
+        if (out == null) {
+            sendWhole(Objects.requireNonNull(head, "Jersey gave no reply"));
+        }
+    }
+
+    private void sendWhole(ContainerResponse response) throws IOException {
+        Status status = Status.of(response.getStatus());
+        Headers headers = headers(response);
+        byte[] content = size == gathered.length ? gathered : Arrays.copyOf(gathered, size);
+        if (exchange.request().method().equals("HEAD")) {
+            exchange.start(status, headers).flush();
+        } else if (problem != null && problem.status().equals(status) && Arrays.equals(content, bytesOf(problem))) {
+            exchange.send(problem.withHeaders(headers));
+        } else {
+            exchange.send(Response.of(status, headers, Body.of(content)));
+        }
+    }
+}

@@ -1,0 +1,396 @@
+package dev.treadle.microprofile.shop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.treadle.client.ClientException;
+import dev.treadle.client.EventSource;
+import dev.treadle.http.Body;
+import dev.treadle.http.Request;
+import dev.treadle.http.Response;
+import dev.treadle.http.Status;
+import dev.treadle.microprofile.MicroProfile;
+import dev.treadle.microprofile.Running;
+import io.opentelemetry.sdk.OpenTelemetrySdk;
+import io.opentelemetry.sdk.testing.exporter.InMemorySpanExporter;
+import io.opentelemetry.sdk.trace.SdkTracerProvider;
+import io.opentelemetry.sdk.trace.data.SpanData;
+import io.opentelemetry.sdk.trace.export.SimpleSpanProcessor;
+import jakarta.ws.rs.sse.SseEventSink;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.List;
+import org.awaitility.core.ConditionFactory;
+import org.glassfish.jersey.media.sse.OutboundEvent;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** REST, CDI, configuration, health and observation, on the classes of this package. */
+class ShopTest {
+    private static final InMemorySpanExporter SPANS = InMemorySpanExporter.create();
+
+    @RegisterExtension
+    static final Running SHOP = new Running(() -> Running.onAnyPort()
+            .scan(Basics.class)
+            .set("shop.size", "7")
+            .set("treadle.server.max-body-bytes", "100000")
+            .set("observe.token", "open-sesame")
+            .routes(routes -> routes.get("/plain", _ -> Response.text("plain")))
+            .observe(observe -> observe.checkTimeout(Duration.ofSeconds(20))
+                    .tracing(OpenTelemetrySdk.builder()
+                            .setTracerProvider(SdkTracerProvider.builder()
+                                    .addSpanProcessor(SimpleSpanProcessor.create(SPANS))
+                                    .build())
+                            .build())));
+
+    private static ConditionFactory soon() {
+        return await().pollInterval(Duration.ofMillis(5)).atMost(Duration.ofSeconds(30));
+    }
+
+    private static Request as(String user, String target) {
+        return Request.get(target).withHeader("X-User", user);
+    }
+
+    private static Response send(Request request) throws IOException {
+        return SHOP.client().send(request);
+    }
+
+    private static String accepting(String type, String target) throws IOException {
+        return send(Request.get(target).withHeader("Accept", type)).body().text();
+    }
+
+    @Test
+    void aResourceRunsOnAVirtualThreadWithItsConfigurationInjected() throws IOException {
+        assertThat(SHOP.text("/basics?name=you")).isEqualTo("Hello you 7 true");
+        assertThat(SHOP.text("/basics/")).isEqualTo("Hello null 7 true");
+        assertThat(SHOP.text("/plain")).isEqualTo("plain");
+    }
+
+    @Test
+    void aResourceWithNoScopeIsDestroyedAfterItsRequest() throws IOException {
+        SHOP.text("/basics?name=counted");
+        soon().until(() -> Basics.DESTROYED.get() == 1);
+    }
+
+    @Test
+    void aSmallReplyHasALengthAndSoHasItsHead() throws IOException {
+        Response response = SHOP.get("/basics/items/3");
+        assertThat(response.body().text()).isEqualTo("{\"count\":3,\"name\":\"café\"}");
+        assertThat(response.header("Content-Type")).hasValue("application/json");
+        assertThat(response.header("Content-Length")).hasValue("26");
+        Response head = send(Request.head("/basics/items/3"));
+        assertThat(head.status()).isEqualTo(Status.OK);
+        assertThat(head.header("Content-Length")).hasValue("26");
+    }
+
+    @Test
+    void aLargeReplyArrivesWholeAndItsHeadHasNoWrongLength() throws IOException {
+        assertThat(SHOP.text("/basics/large")).isEqualTo("x".repeat(200_000));
+        assertThat(send(Request.head("/basics/large")).header("Content-Length").orElse("200000"))
+                .isEqualTo("200000");
+        assertThat(send(Request.head("/streams/silent")).status()).isEqualTo(Status.OK);
+    }
+
+    @Test
+    void jsonIsReadAsAnObjectOrATree() throws IOException {
+        Response created = SHOP.post("/basics/items", "{\"name\":\"tea\",\"count\":2}");
+        assertThat(created.status()).isEqualTo(Status.CREATED);
+        assertThat(created.header("Location"))
+                .hasValue(SHOP.application()
+                        .server()
+                        .uri()
+                        .resolve("/basics/items/2")
+                        .toString());
+        assertThat(created.body().text()).isEqualTo("{\"count\":2,\"name\":\"tea\"}");
+        assertThat(SHOP.post("/basics/tree", "{\"a\":[1],\"b\":{}}").body().text())
+                .isEqualTo("{\"keys\":2}");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "{", "{\"count\":\"many\"}", "[1]", "nonsense"})
+    void badJsonIsA400ThatNamesNoClass(String json) throws IOException {
+        Response response = SHOP.post("/basics/items", json);
+        assertThat(response.status()).isEqualTo(Status.BAD_REQUEST);
+        assertThat(response.body().text()).contains("\"status\":400").doesNotContain("Item", "Exception");
+    }
+
+    @Test
+    void aBadTreeIsA400() throws IOException {
+        for (String json : List.of("{\"a\":", "[1]", "7", "{\"a\":".repeat(10_000))) {
+            assertThat(SHOP.post("/basics/tree", json).status()).isEqualTo(Status.BAD_REQUEST);
+        }
+    }
+
+    @Test
+    void aBodyThatIsGatheredIsBoundedAndAStreamIsNot() throws IOException {
+        String large = "\"" + "x".repeat(150_000) + "\"";
+        for (String target : List.of("/basics/items", "/basics/text", "/basics/tree")) {
+            assertThat(SHOP.post(target, large).status()).isEqualTo(Status.CONTENT_TOO_LARGE);
+            Request chunked =
+                    Request.post(target, Body.streaming(out -> out.write(large.getBytes(StandardCharsets.UTF_8))));
+            assertThat(send(chunked.withHeader("Content-Type", "application/json"))
+                            .status())
+                    .isEqualTo(Status.CONTENT_TOO_LARGE);
+        }
+        assertThat(form("a=" + large).status()).isEqualTo(Status.CONTENT_TOO_LARGE);
+        assertThat(SHOP.post("/basics/upload", large).body().text()).isEqualTo("150002");
+    }
+
+    private static Response form(String content) throws IOException {
+        return send(Request.post("/basics/form", Body.of(content))
+                .withHeader("Content-Type", "application/x-www-form-urlencoded"));
+    }
+
+    @Test
+    void aFormIsDecodedAndABadOneIsA400() throws IOException {
+        assertThat(form("a=red+pen").body().text()).isEqualTo("red pen");
+        assertThat(form("a=%zz").status()).isEqualTo(Status.BAD_REQUEST);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = ';',
+            value = {
+                "/basics/uri/a%20b/c+d?x=1;a b/c+d {x=[1]}",
+                "/basics/uri/a|b?f[a]={x%20y};a|b {f[a]=[{x y}]}",
+                "/basics/uri/100%2525;100%25 {}",
+                "/basics/shelf/2;row 2"
+            })
+    void targetsAreDecodedOnce(String target, String seen) throws IOException {
+        assertThat(SHOP.text(target)).isEqualTo(seen);
+    }
+
+    @Test
+    void aDotSegmentIsResolvedBeforeMatching() throws IOException {
+        try (Socket socket = new Socket(
+                InetAddress.getLoopbackAddress(), SHOP.application().server().port())) {
+            socket.getOutputStream()
+                    .write("GET /basics/uri/../shelf/./4 HTTP/1.0\r\n\r\n".getBytes(StandardCharsets.US_ASCII));
+            assertThat(new String(socket.getInputStream().readAllBytes(), StandardCharsets.UTF_8))
+                    .endsWith("row 4");
+        }
+    }
+
+    @Test
+    void whatDoesNotMatchGetsItsStatus() throws IOException {
+        assertThat(SHOP.get("/nothing").status()).isEqualTo(Status.NOT_FOUND);
+        assertThat(SHOP.get("/basics/items/x").status()).isEqualTo(Status.NOT_FOUND);
+        assertThat(send(Request.delete("/basics")).status()).isEqualTo(Status.NO_CONTENT);
+        Response put = send(Request.put("/basics", Body.empty()));
+        assertThat(put.status()).isEqualTo(Status.METHOD_NOT_ALLOWED);
+        assertThat(put.header("Allow").orElseThrow()).contains("GET", "DELETE");
+        assertThat(send(Request.get("/basics/items/1").withHeader("Accept", "image/png"))
+                        .status())
+                .isEqualTo(Status.NOT_ACCEPTABLE);
+        assertThat(send(Request.get("/basics/items/1").withHeader("Accept", "a/;;="))
+                        .status())
+                .isEqualTo(Status.BAD_REQUEST);
+        assertThat(send(Request.post("/basics/items", Body.of("{}")).withHeader("Content-Type", "/"))
+                        .status())
+                .isEqualTo(Status.BAD_REQUEST);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"plain,500", "error,500", "unwritable,500", "described,409", "busy,503", "wrapped,503"})
+    void aFailureIsAProblemThatPassesTheFiltersAndTellsNothing(String how, int status) throws IOException {
+        Response response = SHOP.get("/basics/fail/" + how);
+        assertThat(response.status().code()).isEqualTo(status);
+        assertThat(response.header("Content-Type")).hasValue("application/problem+json");
+        assertThat(response.header("X-Notes")).isPresent();
+        assertThat(response.header("Retry-After").isPresent()).isEqualTo(status == 503);
+        assertThat(response.body().text()).contains("requestId").doesNotContain("secret");
+    }
+
+    @Test
+    void anUnmappedFailureIsLoggedAndAHeaderCannotBeSplit() throws IOException {
+        Response response = SHOP.get("/basics/fail/header");
+        assertThat(response.status()).isEqualTo(Status.INTERNAL_SERVER_ERROR);
+        assertThat(response.header("X-B")).isEmpty();
+        SHOP.get("/basics/fail/plain");
+        assertThat(SHOP.faults()).anyMatch(fault -> "secret".equals(fault.getMessage()));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/basics/fail/mapped", "/basics/fail/child", "/streams/refused"})
+    void theApplicationsMapperTakesAFailureWhereverItArose(String target) throws IOException {
+        assertThat(SHOP.get(target).status()).isEqualTo(Status.GONE);
+    }
+
+    @Test
+    void aBodyThatBreaksOffNeverPassesForWhole() throws IOException {
+        assertThat(SHOP.get("/streams/broken?size=10").status()).isEqualTo(Status.INTERNAL_SERVER_ERROR);
+        assertThatThrownBy(() -> SHOP.get("/streams/broken?size=500000")).isInstanceOf(ClientException.class);
+    }
+
+    @Test
+    void subtasksShareTheRequestScopeAndTheSecurityContextOfTheirOwnRequest() throws Exception {
+        var ann = SHOP.client().sendAsync(as("ann", "/work/children"));
+        var bob = SHOP.client().sendAsync(as("bob", "/work/children"));
+        assertThat(ann.get().body().text()).isEqualTo("[ann] 51");
+        assertThat(bob.get().body().text()).isEqualTo("[bob] 51");
+        soon().until(() ->
+                Visit.ENDED.stream().filter(notes -> notes.size() == 51).count() == 2);
+    }
+
+    @Test
+    void aMethodOnAPoolKeepsItsScopesAndOverflowIsA503() throws Exception {
+        var first = SHOP.client().sendAsync(as("ann", "/work/pool?wait=true"));
+        soon().until(Work.GATE::hasQueuedThreads);
+        assertThat(send(as("bob", "/work/pool")).status()).isEqualTo(Status.SERVICE_UNAVAILABLE);
+        Work.GATE.release();
+        assertThat(first.get().body().text()).isEqualTo("false [ann] ann");
+        assertThat(send(as("bob", "/work/pool")).body().text()).isEqualTo("false [bob] bob");
+    }
+
+    @Test
+    void methodsOfOneNameShareALimitWhoseQueueTheConfigurationOverrides() throws Exception {
+        var first = SHOP.client().sendAsync(Request.get("/work/limited"));
+        soon().until(Work.GATE::hasQueuedThreads);
+        Response refused = SHOP.get("/work/stage");
+        Work.GATE.release();
+        assertThat(refused.status()).isEqualTo(Status.SERVICE_UNAVAILABLE);
+        assertThat(refused.header("Retry-After")).isPresent();
+        assertThat(first.get().body().text()).isEqualTo("done");
+    }
+
+    @Test
+    void aStageIsAwaitedUnderItsLimitAndInItsScope() throws Exception {
+        var call = SHOP.client().sendAsync(as("ann", "/work/stage"));
+        var stage = Work.STAGES.take();
+        assertThat(SHOP.get("/work/limited").status()).isEqualTo(Status.SERVICE_UNAVAILABLE);
+        stage.complete(new Basics.Item("late", 1));
+        assertThat(call.get().body().text()).isEqualTo("{\"count\":1,\"name\":\"late\"}");
+        assertThat(call.get().header("X-Notes")).hasValue("[ann]");
+        soon().until(() -> Running.limit("till").running() == 0);
+
+        var failing = SHOP.client().sendAsync(Request.get("/work/stage"));
+        Work.STAGES.take().completeExceptionally(new Basics.Missing());
+        assertThat(failing.get().status()).isEqualTo(Status.GONE);
+        soon().until(() -> Running.limit("till").running() == 0);
+    }
+
+    @Test
+    void aRequestWhoseClientLeavesStopsWaitingForItsStage() throws Exception {
+        var call = SHOP.client().sendAsync(as("leaver", "/work/stage"));
+        var stage = Work.STAGES.take();
+        call.cancel(true);
+        soon().until(() -> Visit.ENDED.contains(List.of("leaver")));
+        stage.complete(null);
+        soon().until(() -> Running.limit("till").running() == 0);
+    }
+
+    @Test
+    void aSuspendedReplyThatAnotherRequestResumesKeepsTheScopesApart() throws Exception {
+        var waiting = SHOP.client().sendAsync(as("ann", "/work/suspended"));
+        assertThat(send(as("bob", "/work/resume")).body().text()).isEqualTo("[bob]");
+        assertThat(waiting.get().body().text()).isEqualTo("resumed");
+        assertThat(waiting.get().header("X-Notes")).hasValue("[ann]");
+    }
+
+    @Test
+    void aSuspendedReplyTimesOut() throws IOException {
+        assertThat(SHOP.get("/work/suspended?millis=20").status()).isEqualTo(Status.SERVICE_UNAVAILABLE);
+    }
+
+    @Test
+    void aPublisherIsFramedByItsMediaType() throws IOException {
+        String one = "{\"count\":0,\"name\":\"a\"}";
+        String two = "{\"count\":1,\"name\":\"a\"}";
+        assertThat(accepting("application/json", "/streams/items?count=2")).isEqualTo("[" + one + "," + two + "]");
+        assertThat(accepting("application/json", "/streams/items?count=0")).isEqualTo("[]");
+        assertThat(accepting("application/x-ndjson", "/streams/items?count=2")).isEqualTo(one + "\n" + two + "\n");
+        assertThat(accepting("application/x-ndjson", "/streams/items?count=100").lines())
+                .hasSize(100);
+        assertThat(accepting("text/event-stream", "/streams/items?count=2"))
+                .isEqualTo("data: " + one + "\n\ndata: " + two + "\n\n");
+        assertThat(accepting("text/plain", "/streams/words")).isEqualTo("a\"b");
+        assertThat(accepting("application/json", "/streams/words")).isEqualTo("[\"a\\\"\",\"b\"]");
+    }
+
+    @Test
+    void aSilentPublisherSendsItsHeadAndIsCancelledWhenItsClientLeaves() throws Exception {
+        try (Response response = SHOP.client().open(Request.get("/streams/silent"))) {
+            assertThat(response.status()).isEqualTo(Status.OK);
+            assertThat(SHOP.application().server().streams().running()).isPositive();
+        }
+        Streams.CANCELLED.acquire();
+    }
+
+    @Test
+    void eventsLeaveOneByOneFromAnyThread() throws Exception {
+        try (EventSource events = SHOP.client().events(Request.get("/streams/events"))) {
+            assertThat(events.next().data()).isEqualTo("one");
+            try (SseEventSink sink = Streams.SINKS.take()) {
+                var _ = sink.send(new OutboundEvent.Builder().data("two").build());
+                assertThat(events.next().data()).isEqualTo("two");
+            }
+            assertThat(events.next()).isNull();
+        }
+    }
+
+    @Test
+    void aSinkClosesWhenItsClientLeaves() throws Exception {
+        SseEventSink sink;
+        try (EventSource _ = SHOP.client().events(Request.get("/streams/events"))) {
+            sink = Streams.SINKS.take();
+        }
+        soon().until(sink::isClosed);
+    }
+
+    @Test
+    void aHealthCheckShowsInBothFormsAndItsFailureTellsNothing() throws IOException {
+        assertThat(SHOP.text("/health/ready")).contains("\"stock\"", "\"shelves\": 3");
+        assertThat(SHOP.text("/observe/health")).contains("\"application-ready\":\"UP\"");
+        Stock.BROKEN.set(true);
+        try {
+            for (String target : List.of("/health", "/health/ready", "/observe/health/ready")) {
+                assertThat(SHOP.get(target).status()).isEqualTo(Status.SERVICE_UNAVAILABLE);
+                assertThat(SHOP.get(target).body().text()).doesNotContain("secret");
+            }
+            for (String target : List.of("/health/live", "/health/started", "/observe/health/live")) {
+                assertThat(SHOP.text(target)).contains("UP");
+            }
+        } finally {
+            Stock.BROKEN.set(false);
+        }
+    }
+
+    @Test
+    void metersAndSpansNameThePathTemplate() throws IOException {
+        SHOP.text("/basics/items/5");
+        SHOP.text("/basics/shelf/5");
+        SHOP.text("/basics/uri/a/b");
+        assertThat(SHOP.get("/observe/metrics").status()).isEqualTo(Status.UNAUTHORIZED);
+        Request scrape = Request.get("/observe/metrics").withHeader("Authorization", "Bearer open-sesame");
+        soon().untilAsserted(() -> {
+            assertThat(send(scrape).body().text())
+                    .contains(
+                            "route=\"/basics/items/{id}\"",
+                            "route=\"/basics/shelf/*\"",
+                            "route=\"/basics/uri/{rest...}\"")
+                    .contains("limit=\"till\"");
+            assertThat(SPANS.getFinishedSpanItems())
+                    .extracting(SpanData::getName)
+                    .contains("GET /basics/items/{id}");
+        });
+    }
+
+    @Test
+    void aSecondApplicationIsRefused() throws IOException {
+        assertThatThrownBy(() -> MicroProfile.builder().start()).hasMessageContaining("already");
+        assertThat(SHOP.get("/basics").status()).isEqualTo(Status.OK);
+    }
+
+    @Test
+    void openApiDescribesTheResources() throws IOException {
+        assertThat(SHOP.text("/openapi")).contains("openapi: 3.", "/basics/items/{id}:", "Item:");
+        assertThat(accepting("application/json", "/openapi")).startsWith("{").contains("\"/basics/items/{id}\"");
+    }
+}

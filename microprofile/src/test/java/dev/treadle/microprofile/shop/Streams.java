@@ -1,0 +1,69 @@
+package dev.treadle.microprofile.shop;
+
+import io.smallrye.mutiny.Multi;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.Path;
+import jakarta.ws.rs.Produces;
+import jakarta.ws.rs.QueryParam;
+import jakarta.ws.rs.core.Context;
+import jakarta.ws.rs.core.StreamingOutput;
+import jakarta.ws.rs.sse.Sse;
+import jakarta.ws.rs.sse.SseEventSink;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Flow;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
+import java.util.stream.IntStream;
+
+@Path("streams")
+public class Streams {
+    static final BlockingQueue<SseEventSink> SINKS = new LinkedBlockingQueue<>();
+    static final Semaphore CANCELLED = new Semaphore(0);
+
+    @GET
+    @Path("items")
+    @Produces({"application/json", "application/x-ndjson", "text/event-stream"})
+    public Flow.Publisher<Basics.Item> items(@QueryParam("count") int count) {
+        return Multi.createFrom()
+                .iterable(IntStream.range(0, count).boxed().toList())
+                .map(index -> new Basics.Item("a", index));
+    }
+
+    @GET
+    @Path("words")
+    @Produces({"text/plain", "application/json"})
+    public Multi<String> words() {
+        return Multi.createFrom().items("a\"", "b");
+    }
+
+    @GET
+    @Path("silent")
+    @Produces("text/event-stream")
+    public Flow.Publisher<String> silent() {
+        return Multi.createFrom().<String>nothing().onCancellation().invoke(() -> CANCELLED.release());
+    }
+
+    @GET
+    @Path("refused")
+    @Produces("application/json")
+    public Flow.Publisher<String> refused() {
+        return Multi.createFrom().failure(new Basics.Missing());
+    }
+
+    @GET
+    @Path("broken")
+    public StreamingOutput broken(@QueryParam("size") int size) {
+        return out -> {
+            out.write(new byte[size]);
+            throw new IllegalStateException("secret");
+        };
+    }
+
+    @GET
+    @Path("events")
+    @Produces("text/event-stream")
+    public void events(@Context SseEventSink sink, @Context Sse sse) {
+        var _ = sink.send(sse.newEvent("first", "one"));
+        SINKS.add(sink);
+    }
+}
