@@ -44,7 +44,7 @@
     <!-- The other tests end before the optimising compiler or a concurrent collector has paid for itself. -->
     <test.tuning>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.tuning>
     <!-- What a module adds to the options of its test JVMs. -->
-    <test.jvmOptions/>
+    <argLine/>
     <spring-boot.version>4.2.0</spring-boot.version>
   </properties>
 
@@ -323,7 +323,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <useModulePath>false</useModulePath>
-          <argLine>${test.tuning} ${test.jvmOptions}</argLine>
+          <argLine>${test.tuning} ${argLine}</argLine>
           <!-- Tests fork JVMs with java.class.path, so it has to be the real one. -->
           <useManifestOnlyJar>false</useManifestOnlyJar>
           <systemPropertyVariables>

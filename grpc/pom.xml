@@ -14,7 +14,7 @@
 
   <properties>
     <!-- Protobuf and the peer use these. -->
-    <test.jvmOptions>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</test.jvmOptions>
+    <argLine>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
   </properties>
 
   <dependencies>

@@ -180,15 +180,6 @@
           </archive>
         </configuration>
       </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- A second JVM would load all the libraries again. -->
-          <forkCount>1</forkCount>
-          <!-- The tests end before the optimising compiler has paid for itself. -->
-          <argLine>-XX:TieredStopAtLevel=1</argLine>
-        </configuration>
-      </plugin>
     </plugins>
   </build>
 </project>

@@ -14,7 +14,7 @@
 
   <properties>
     <!-- A test pins under a native frame, and some hold one carrier while they need another. -->
-    <test.jvmOptions>--enable-native-access=ALL-UNNAMED -Djdk.virtualThreadScheduler.parallelism=4</test.jvmOptions>
+    <argLine>--enable-native-access=ALL-UNNAMED -Djdk.virtualThreadScheduler.parallelism=4</argLine>
   </properties>
 
   <dependencies>

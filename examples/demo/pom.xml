@@ -14,7 +14,7 @@
 
   <properties>
     <main.class>example.demo.Demo</main.class>
-    <argLine>--sun-misc-unsafe-memory-access=allow -XX:TieredStopAtLevel=1</argLine>
+    <argLine>--sun-misc-unsafe-memory-access=allow</argLine>
   </properties>
 
   <dependencies>
