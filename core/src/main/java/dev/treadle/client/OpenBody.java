@@ -68,7 +68,7 @@ final class OpenBody extends ReplyStream {
 
         @Override
         public void run() {
-            if (!ended) {
+            if (!ended && !call.hasEnded()) {
                 Threads.startCancelling(this::report);
             }
         }
