@@ -27,6 +27,10 @@
     <module>grpc-java</module>
     <module>treadle-grpc</module>
     <module>treadle-web</module>
+    <module>spring</module>
+    <module>treadle-spring</module>
+    <module>tomcat</module>
+    <module>jetty</module>
     <module>concurrency</module>
   </modules>
 

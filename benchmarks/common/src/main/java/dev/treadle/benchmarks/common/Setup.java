@@ -32,7 +32,9 @@ public enum Setup {
     /** {@code /text}, compressed. It stands apart because compression stops Vert.x from sending files by the kernel. */
     GZIP,
     /** Metrics and an access log. */
-    OBSERVED;
+    OBSERVED,
+    /** One Spring Boot application, on each server. */
+    SPRING;
 
     public static final String KEY_STORE = "server.p12";
     public static final String KEY_STORE_PASSWORD = "benchmark";

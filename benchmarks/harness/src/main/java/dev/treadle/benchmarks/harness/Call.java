@@ -10,6 +10,9 @@ record Call(String path, int bodyBytes, Supplier<String> reply) {
     static final Call SLEEP = greeting("/sleep");
     static final Call CPU = greeting("/cpu");
     static final Call DOWNSTREAM = greeting("/call");
+    static final Call SERVLET = greeting("/servlet");
+    static final Call JSON_GREETING = new Call("/greeting", 0, () -> "{\"message\":\"Hello, World!\"}");
+    static final Call QUERY = new Call("/items/42", 0, () -> "{\"id\":42,\"name\":\"item 42\"}");
     static final Call PAGE = greeting("/pages/article");
     static final Call FILE = new Call("/file", 0, () -> "x".repeat(Setup.FILE_BYTES));
     static final Call STREAM = new Call("/stream", 0, FILE.reply);

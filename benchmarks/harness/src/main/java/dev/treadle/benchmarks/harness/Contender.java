@@ -1,6 +1,7 @@
 package dev.treadle.benchmarks.harness;
 
 import dev.treadle.benchmarks.common.Setup;
+import dev.treadle.benchmarks.common.Work;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,7 +22,10 @@ enum Contender {
     JDK("JDK"),
     APACHE("Apache"),
     GRPC_JAVA("grpc-java"),
-    GRPC_VIRTUAL("grpc-java, virtual");
+    GRPC_VIRTUAL("grpc-java, virtual"),
+    TOMCAT("Tomcat"),
+    TOMCAT_POOL("Tomcat, pool"),
+    JETTY("Jetty");
 
     private static final String OWN_JAR_PREFIX = "treadle-benchmarks-";
     // Without the first two, Netty on JDK 25 warns about its native library and gives up Unsafe.
@@ -52,6 +56,9 @@ enum Contender {
     }
 
     String mainClass(Workload workload) {
+        if (workload.needs(Setup.SPRING)) {
+            return "dev.treadle.benchmarks.spring.SpringServer";
+        }
         String module = module(workload);
         String name = Stream.of(module.split("-", -1))
                 .map(word -> Character.toUpperCase(word.charAt(0)) + word.substring(1))
@@ -63,6 +70,14 @@ enum Contender {
     List<String> tuning(Workload workload) {
         return switch (this) {
             case TREADLE, TREADLE_PLAIN, JDK, APACHE -> List.of();
+            case TOMCAT, TOMCAT_POOL ->
+                List.of(
+                        "-Dspring.threads.virtual.enabled=" + (this == TOMCAT),
+                        "-Dserver.tomcat.max-keep-alive-requests=-1",
+                        "-Dserver.tomcat.processor-cache=-1",
+                        "-Dserver.tomcat.accept-count=" + Work.BACKLOG);
+            case JETTY ->
+                List.of("-Dspring.threads.virtual.enabled=true", "-Dserver.jetty.threads.max=" + Work.BACKLOG);
             case GRPC_JAVA -> GRPC_FLAGS;
             case GRPC_VIRTUAL ->
                 Stream.concat(GRPC_FLAGS.stream(), Stream.of("-DvirtualThreads=true"))
@@ -103,12 +118,16 @@ enum Contender {
         return Locations.log(id());
     }
 
-    /** Treadle's gRPC and web rows have modules of their own, which keeps their jars out of the other workloads. */
+    /** Treadle's gRPC, web and Spring rows have modules of their own, which keeps their jars out of the other workloads. */
     private String module(Workload workload) {
         return switch (this) {
             case GRPC_VIRTUAL -> GRPC_JAVA.id();
             case TREADLE_PLAIN -> TREADLE.id();
-            case TREADLE -> workload.isGrpc() ? "treadle-grpc" : workload.isWeb() ? "treadle-web" : id();
+            case TOMCAT_POOL -> TOMCAT.id();
+            case TREADLE ->
+                workload.needs(Setup.SPRING)
+                        ? "treadle-spring"
+                        : workload.isGrpc() ? "treadle-grpc" : workload.isWeb() ? "treadle-web" : id();
             default -> id();
         };
     }

@@ -279,7 +279,8 @@ final class Workloads {
             new Group("streams", STREAMS),
             new Group("client", CLIENT),
             new Group("grpc", GRPC),
-            new Group("web", WEB));
+            new Group("web", WEB),
+            new Group("spring", FrameworkWorkloads.SPRING));
 
     static final List<Workload> ALL =
             GROUPS.stream().flatMap(group -> group.workloads().stream()).toList();
