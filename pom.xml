@@ -32,7 +32,10 @@
     <module>examples/client</module>
     <module>examples/demo</module>
     <module>examples/million</module>
+    <module>examples/httpbin</module>
     <module>examples/protocols</module>
+    <module>examples/spellcheck</module>
+    <module>examples/styles</module>
   </modules>
 
   <properties>
@@ -154,7 +157,8 @@
       <dependency>
         <groupId>ch.qos.logback</groupId>
         <artifactId>logback-classic</artifactId>
-        <version>1.6.8</version>
+        <!-- Spring Boot's, so that it matches the core that Boot brings. -->
+        <version>1.6.6</version>
       </dependency>
       <dependency>
         <groupId>io.grpc</groupId>
