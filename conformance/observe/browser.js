@@ -39,7 +39,8 @@ exports.open = async profile => {
   /** Waits until the function returns something true, and returns that; or after 15 s, "never". */
   async function until(condition) {
     for (const deadline = Date.now() + 15000; Date.now() < deadline; await sleep(100)) {
-      const value = await evaluate(condition);
+      // Chromium refuses an evaluation that crosses a navigation.
+      const value = await evaluate(condition).catch(refusal => console.error(refusal.message));
       if (value) return value;
     }
     return "never";

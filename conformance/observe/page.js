@@ -1,5 +1,6 @@
 // Usage: node page.js PROFILE SERVER_PID PORT UNROUTED_PORT OBSERVE_PORT
 // Loads Shop.java, looks at its live page, and prints "name: what it saw" lines. It stops that server.
+const { once } = require("node:events");
 const http = require("node:http");
 const browser = require("./browser.js");
 
@@ -44,7 +45,8 @@ async function look({ visit, evaluate, until, send, problems }) {
   await evaluate(() => document.getElementById("pause").click());
   say("problems", JSON.stringify(problems));
 
-  get("/database/down").on("response", () => visit(`http://127.0.0.1:${observePort}/observe/`));
+  await once(get("/database/down"), "response");
+  await visit(`http://127.0.0.1:${observePort}/observe/`);
   say("unready", await until(all => all("#status")[0] === "Not ready" && all("#notice")[0]));
   times(6, () => get("/report?ms=20000"));
   say("frozen", await until(all => all("#status")[0] === "Frozen" && all("#waits .what")[0]));
