@@ -99,7 +99,8 @@ final class Application extends Registry {
         for (ServletContainerInitializer initializer : initializers) {
             initializer.onStartup(null, this);
         }
-        for (ServletContextListener listener : List.copyOf(listeners.context)) {
+        listeners.tellingContext = true;
+        for (ServletContextListener listener : listeners.context) {
             listener.contextInitialized(new ServletContextEvent(this));
             told.add(listener);
         }
@@ -110,11 +111,11 @@ final class Application extends Registry {
                 files.addMapping("/");
             }
         }
-        seal();
         sessions.restore();
-        for (FilterEntry filter : filters.byName.values()) {
+        for (FilterEntry filter : List.copyOf(filters.byName.values())) {
             filter.instance();
         }
+        seal();
     }
 
     void loadServlets() throws ServletException {

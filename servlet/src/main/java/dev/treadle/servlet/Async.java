@@ -1,9 +1,10 @@
 package dev.treadle.servlet;
 
+import dev.treadle.concurrent.Cancellation;
+import dev.treadle.concurrent.CancelledException;
 import jakarta.servlet.AsyncContext;
 import jakarta.servlet.AsyncEvent;
 import jakarta.servlet.AsyncListener;
-import jakarta.servlet.DispatcherType;
 import jakarta.servlet.ServletContext;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletRequest;
@@ -29,11 +30,11 @@ final class Async implements AsyncContext {
     // Guarded by this.
     private State state = State.CLOSED;
     private boolean inPass;
-    private @Nullable Target next;
+    private @Nullable Dispatch next;
     private List<Subscription> subscriptions = new ArrayList<>();
     private ServletRequest request;
     private ServletResponse response;
-    private String origin = "";
+    private Dispatch origin;
     private long timeoutMillis;
 
     private enum State {
@@ -65,10 +66,11 @@ final class Async implements AsyncContext {
         this.visit = visit;
         request = visit.request;
         response = visit.response;
+        origin = visit.request.first;
     }
 
-    /** {@code path} is where {@link #dispatch()} goes. */
-    void open(ServletRequest supplied, ServletResponse suppliedResponse, String path) {
+    /** {@code again} is what {@link #dispatch()} does. */
+    void open(ServletRequest supplied, ServletResponse suppliedResponse, Dispatch again) {
         List<Subscription> earlier;
         synchronized (this) {
             if (state != State.CLOSED) {
@@ -78,7 +80,7 @@ final class Async implements AsyncContext {
             inPass = true;
             request = supplied;
             response = suppliedResponse;
-            origin = path;
+            origin = again;
             timeoutMillis = visit.application.settings.asyncTimeout.toMillis();
             earlier = subscriptions;
             subscriptions = new ArrayList<>();
@@ -106,33 +108,44 @@ final class Async implements AsyncContext {
      */
     @Nullable
     Throwable await(@Nullable Throwable thrown) {
-        long timeout;
         synchronized (this) {
             inPass = false;
-            timeout = timeoutMillis <= 0 ? Long.MAX_VALUE : TimeUnit.MILLISECONDS.toNanos(timeoutMillis);
             if (thrown != null) {
                 state = State.WAITING; // A failure overrules what that pass had decided.
                 next = null;
             }
         }
-        long start = System.nanoTime();
-        Throwable failure = thrown;
-        try (var _ = visit.received
-                .cancellation()
-                .onCancel(() -> fail(new ClientAbortException("the request was cancelled", null)))) {
-            while (failure == null && isWaiting()) {
-                long left = timeout == Long.MAX_VALUE ? timeout : timeout - (System.nanoTime() - start);
-                Listeners.Step step = left > 0 ? callbacks.next(left) : null;
-                failure = step != null ? visit.attempt(step) : isWaiting() ? new Timeout() : null;
-            }
+        Throwable failure = thrown == null && isWaiting() ? runCallbacks() : thrown;
+        if (failure instanceof Timeout) {
+            tellAll(AsyncListener::onTimeout, null);
+        } else if (failure != null) {
+            tellError(failure);
         }
-        if (failure == null) {
+        return isWaiting() ? failure : null;
+    }
+
+    private @Nullable Throwable runCallbacks() {
+        long start = System.nanoTime();
+        Cancellation signal = visit.received.cancellation();
+        Runnable abort = () -> fail(
+                new ClientAbortException(new CancelledException(signal.reason().orElseThrow())));
+        try (var _ = signal.onCancel(abort)) {
+            while (isWaiting()) {
+                long timeout = getTimeout();
+                long left = timeout <= 0
+                        ? Long.MAX_VALUE
+                        : TimeUnit.MILLISECONDS.toNanos(timeout) - (System.nanoTime() - start);
+                if (left <= 0) {
+                    return new Timeout();
+                }
+                Listeners.Step step = callbacks.next(left);
+                Throwable failure = step == null || step.equals(Callbacks.WAKE) ? null : visit.attempt(step);
+                if (failure != null) {
+                    return failure;
+                }
+            }
             return null;
         }
-        Throwable cause = failure instanceof Timeout ? null : failure;
-        visit.attempt(
-                () -> tell(subscribed(), cause == null ? AsyncListener::onTimeout : AsyncListener::onError, cause));
-        return isWaiting() ? failure : null;
     }
 
     /** Ends the wait, from any thread, as a failed callback would. */
@@ -145,9 +158,9 @@ final class Async implements AsyncContext {
     /** Ends the cycle, and returns the dispatch that was asked for, if any. */
     synchronized Listeners.@Nullable Step close() {
         state = State.CLOSED;
-        Target target = next;
+        Dispatch dispatch = next;
         next = null;
-        if (target == null) {
+        if (dispatch == null) {
             return null;
         }
         ServletRequest wrappedRequest = request;
@@ -157,15 +170,23 @@ final class Async implements AsyncContext {
             if (base.getAttribute(ASYNC_REQUEST_URI) == null) {
                 base.swap(base.first.shown.attributes(ATTRIBUTES));
             }
-            visit.enter(
-                    base.first.then(DispatcherType.ASYNC, target.match().servlet(), target),
-                    wrappedRequest,
-                    wrappedResponse);
+            visit.enter(dispatch, wrappedRequest, wrappedResponse);
         };
     }
 
     void tellComplete() {
-        tell(subscribed(), AsyncListener::onComplete, null);
+        tellAll(AsyncListener::onComplete, null);
+    }
+
+    void tellError(Throwable failure) {
+        tellAll(AsyncListener::onError, failure);
+    }
+
+    private void tellAll(Event event, @Nullable Throwable failure) {
+        List<Subscription> told = subscribed();
+        if (!told.isEmpty()) {
+            visit.tell(() -> tell(told, event, failure));
+        }
     }
 
     private synchronized List<Subscription> subscribed() {
@@ -180,12 +201,12 @@ final class Async implements AsyncContext {
         }
     }
 
-    private synchronized void decide(@Nullable Target target) {
+    private synchronized void decide(@Nullable Dispatch dispatch) {
         if (state != State.WAITING) {
             throw new IllegalStateException("the asynchronous request was dispatched or completed already");
         }
         state = State.DECIDED;
-        next = target;
+        next = dispatch;
         if (!inPass) {
             callbacks.wake();
         }
@@ -193,16 +214,12 @@ final class Async implements AsyncContext {
 
     @Override
     public synchronized void dispatch() {
-        dispatch(origin);
+        decide(origin);
     }
 
     @Override
     public void dispatch(String path) {
-        Target target = visit.application.target(path);
-        if (target == null) {
-            throw new IllegalArgumentException("the path of the dispatch leads outside the application");
-        }
-        decide(target);
+        decide(visit.request.asyncDispatchTo(path));
     }
 
     @Override
@@ -227,7 +244,7 @@ final class Async implements AsyncContext {
             Throwable failure = visit.attempt(work::run);
             if (failure != null && isWaiting()) {
                 fail(failure);
-            } else if (failure != null) {
+            } else if (failure != null && ClientAbortException.in(failure) == null) {
                 ServletContainer.LOG.log(Level.ERROR, "work for " + visit.received + " failed", failure);
             }
         });
@@ -266,11 +283,10 @@ final class Async implements AsyncContext {
 
     @Override
     public synchronized void setTimeout(long millis) {
-        if (!inPass) {
-            throw new IllegalStateException(
-                    "the timeout must be set before the dispatch that called startAsync returns");
-        }
         timeoutMillis = millis;
+        if (!inPass && state == State.WAITING) {
+            callbacks.wake(); // The specification would refuse it, but Tomcat does not.
+        }
     }
 
     @Override

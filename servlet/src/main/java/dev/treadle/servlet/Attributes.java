@@ -33,12 +33,18 @@ abstract class Attributes {
     }
 
     public void setAttribute(String name, @Nullable Object value) {
+        replace(name, value);
+    }
+
+    /** Returns the old value. */
+    final @Nullable Object replace(String name, @Nullable Object value) {
         Object old = value == null ? values.remove(name) : values.put(name, value);
         if (old != null) {
             changed(value == null ? Change.REMOVED : Change.REPLACED, name, old);
         } else if (value != null) {
             changed(Change.ADDED, name, value);
         }
+        return old;
     }
 
     public final void removeAttribute(String name) {

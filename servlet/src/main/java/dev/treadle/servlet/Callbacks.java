@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What other threads ask a request's own thread to do, one thing at a time. */
 final class Callbacks {
+    static final Listeners.Step WAKE = () -> {};
+
     private final BlockingQueue<Listeners.Step> steps = new LinkedBlockingQueue<>();
 
     /** Each source has at most a few waiting, so the queue needs no bound. */
@@ -16,7 +18,9 @@ final class Callbacks {
 
     /** Makes the thread look at its state again. */
     void wake() {
-        post(() -> {});
+        if (!steps.contains(WAKE)) {
+            post(WAKE);
+        }
     }
 
     /** Returns null after the time, where {@link Long#MAX_VALUE} is never. */

@@ -3,13 +3,19 @@ package dev.treadle.servlet;
 import dev.treadle.http.HttpException;
 import dev.treadle.http.Request;
 import dev.treadle.http.Status;
-import java.net.URI;
-import java.net.URISyntaxException;
+import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
+import java.util.regex.Pattern;
 
 /** The path that servlets and filters are mapped by: Servlet 6.1 §3.5.2. */
 final class CanonicalPath {
     /** A context path is looked for in no more segments than this, since each try decodes all that came before. */
     private static final int MAX_ROOT_SEGMENTS = 32;
+
+    /** A backslash or a control character, escaped or not, or an escaped slash. */
+    private static final Pattern SUSPICIOUS = Pattern.compile("(?i)[\\\\\\x00-\\x1f\\x7f]|%(2f|5c|7f|[01])");
+
+    private static final String UNESCAPED = "/-._~!$&'()*+,=:@";
 
     private CanonicalPath() {}
 
@@ -21,6 +27,9 @@ final class CanonicalPath {
     static String of(String raw) {
         if (isPlain(raw)) {
             return raw;
+        }
+        if (SUSPICIOUS.matcher(raw).find()) {
+            throw suspicious("has an escaped slash, a backslash or a control character");
         }
         StringBuilder bare = new StringBuilder(raw.length());
         String[] segments = raw.substring(1).split("/", -1);
@@ -41,12 +50,7 @@ final class CanonicalPath {
         } catch (IllegalArgumentException e) {
             throw new HttpException(Status.BAD_REQUEST, "the path has a bad escape or dot segment", e);
         }
-        if (raw.contains("%2F") || raw.contains("%2f")) {
-            throw suspicious("has an escaped slash");
-        }
-        if (path.chars().anyMatch(c -> c < ' ' || c == 0x7f || c == '\\')) {
-            throw suspicious("has a backslash or a control character");
-        }
+
         // §3.5.2 drops a last dot segment with its slash, where RFC 3986 keeps the slash.
         boolean endsInDots = raw.endsWith("/.") || raw.endsWith("/..");
         return (endsInDots && path.length() > 1 ? path.substring(0, path.length() - 1) : path).replace("%25", "%");
@@ -56,7 +60,7 @@ final class CanonicalPath {
         char previous = 0;
         for (int i = 0; i < raw.length(); i++) {
             char c = raw.charAt(i);
-            if (c == '%' || c == ';' || c == '\\' || (previous == '/' && (c == '/' || c == '.'))) {
+            if (c < ' ' || c == '%' || c == ';' || c == '\\' || (previous == '/' && (c == '/' || c == '.'))) {
                 return false;
             }
             previous = c;
@@ -90,10 +94,15 @@ final class CanonicalPath {
 
     /** A raw path whose canonical form is this one. */
     static String escape(String path) {
-        try {
-            return new URI(null, null, path, null).toASCIIString().replace(";", "%3B");
-        } catch (URISyntaxException e) {
-            throw new IllegalArgumentException(e);
+        // Not by URI, which would also normalise the Unicode, and so name another file.
+        StringBuilder raw = new StringBuilder(path.length());
+        for (byte b : path.getBytes(StandardCharsets.UTF_8)) {
+            if (b > 0 && (Character.isLetterOrDigit(b) || UNESCAPED.indexOf(b) >= 0)) {
+                raw.append((char) b);
+            } else {
+                HexFormat.of().withUpperCase().toHexDigits(raw.append('%'), b);
+            }
         }
+        return raw.toString();
     }
 }

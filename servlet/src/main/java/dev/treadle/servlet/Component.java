@@ -53,7 +53,7 @@ abstract class Component<T> implements Registration.Dynamic {
 
     private synchronized T load() throws ServletException {
         if (destroyed) {
-            throw new UnavailableException(name + " is out of service");
+            throw new UnavailableException(name + " has been destroyed", 0);
         }
         T instance = ready;
         if (instance == null) {

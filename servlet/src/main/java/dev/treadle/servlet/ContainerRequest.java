@@ -38,7 +38,7 @@ final class ContainerRequest extends RequestHead {
     /** The innermost. */
     Dispatch dispatch;
 
-    boolean asyncSupported;
+    boolean asyncSupported = true;
 
     private @Nullable Content content;
     private @Nullable String encoding;
@@ -80,6 +80,12 @@ final class ContainerRequest extends RequestHead {
     @Override
     public DispatcherType getDispatcherType() {
         return dispatch.type;
+    }
+
+    /** Servlet 6.1 §10.9.1: an error page is asked for with GET. */
+    @Override
+    public String getMethod() {
+        return dispatch.inError ? "GET" : received.method();
     }
 
     @Override
@@ -155,9 +161,9 @@ final class ContainerRequest extends RequestHead {
     }
 
     @Override
-    public void setCharacterEncoding(String name) throws UnsupportedEncodingException {
+    public void setCharacterEncoding(@Nullable String name) throws UnsupportedEncodingException {
         if (content == null || !content.hasReader()) {
-            encoding = ContentType.charset(name).name();
+            encoding = name == null ? null : ContentType.charset(name).name();
         }
     }
 
@@ -224,29 +230,45 @@ final class ContainerRequest extends RequestHead {
 
     @Override
     public AsyncContext startAsync() {
-        Target shown = dispatch.type == DispatcherType.ASYNC ? dispatch.shown : first.shown;
-        return startAsync(
-                this, visit.response, shown.uri().substring(shown.contextPath().length()));
+        Dispatch started = dispatch;
+        while (started.type != DispatcherType.ASYNC && started.parent != null) {
+            started = started.parent;
+        }
+        return startAsync(this, visit.response, started.again());
     }
 
     @Override
     public AsyncContext startAsync(ServletRequest request, ServletResponse response) {
         HttpServletRequest shown = request instanceof HttpServletRequest http ? http : this;
-        return startAsync(
-                request,
-                response,
-                shown.getRequestURI().substring(shown.getContextPath().length()));
+        String path = shown.getServletPath() + Objects.requireNonNullElse(shown.getPathInfo(), "");
+        Dispatch again = path.equals(dispatch.shown.match().path())
+                ? dispatch.again()
+                : asyncDispatchTo(CanonicalPath.escape(path));
+        AsyncContext async = startAsync(request, response, again);
+        dispatch.kept |= dispatch.type == DispatcherType.FORWARD && dispatch.target != null;
+        return async;
     }
 
-    private AsyncContext startAsync(ServletRequest request, ServletResponse response, String path) {
+    private AsyncContext startAsync(ServletRequest request, ServletResponse response, Dispatch again) {
         if (!asyncSupported) {
             throw new IllegalStateException(
                     "a filter or the servlet of this request is not registered with setAsyncSupported(true)");
         }
+        if (visit.isOver()) {
+            throw new IllegalStateException("the request has ended");
+        }
         Async async = Objects.requireNonNullElseGet(visit.async, () -> new Async(visit));
-        async.open(request, response, path);
+        async.open(request, response, again);
         visit.async = async;
         return async;
+    }
+
+    Dispatch asyncDispatchTo(String path) {
+        Target target = visit.application.target(path);
+        if (target == null) {
+            throw new IllegalArgumentException("the path of the dispatch leads outside the application");
+        }
+        return first.then(DispatcherType.ASYNC, target.match().servlet(), target);
     }
 
     @Override

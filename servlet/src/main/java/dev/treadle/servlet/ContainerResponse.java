@@ -207,7 +207,19 @@ final class ContainerResponse extends ResponseHead {
     }
 
     boolean hasContent() {
-        return !visit.received.method().equals("HEAD") && status != SC_NO_CONTENT && status != SC_NOT_MODIFIED;
+        return !visit.received.method().equals("HEAD")
+                && status != SC_NO_CONTENT
+                && status != SC_RESET_CONTENT
+                && status != SC_NOT_MODIFIED;
+    }
+
+    boolean hasTrailers() {
+        return trailers != null;
+    }
+
+    /** The 101 leaves when the filters have returned, however often it is flushed. */
+    boolean isSwitching() {
+        return status == SC_SWITCHING_PROTOCOLS;
     }
 
     boolean isEventStream() {
@@ -229,19 +241,22 @@ final class ContainerResponse extends ResponseHead {
     }
 
     /**
-     * Makes way for an error page. Headers such as a challenge, cookies and those of CORS stay.
+     * Makes way for an error page, once the output is retracted. Headers such as a challenge, cookies and those of CORS stay.
      *
      * @param plain the server's own reply to a failure, if that is the cause
      */
     void restart(@Nullable Response plain) {
         clearError();
-        replacement = null;
-        output.reset();
+        if (replacement != null) {
+            replacement.close();
+            replacement = null;
+        }
         forgetContent();
         if (plain != null) {
             status = plain.status().code();
             OF_CONTENT.forEach(name -> remove(name, ""));
-            plain.headers().without("Content-Type").forEach(this::setHeader);
+            plain.headers().forEach((name, _) -> remove(name, ""));
+            plain.headers().without("Content-Type").forEach(this::append);
         }
     }
 
@@ -249,7 +264,7 @@ final class ContainerResponse extends ResponseHead {
     void writePlain(@Nullable Response plain) {
         if (status >= SC_BAD_REQUEST) {
             remove("Content-Encoding", "");
-            replaceWith(plain != null ? plain : Response.problem(status()), status);
+            replacement = plain != null ? plain : Response.problem(status());
         }
     }
 

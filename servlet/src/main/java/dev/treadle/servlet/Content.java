@@ -6,6 +6,7 @@ import dev.treadle.http.Headers;
 import dev.treadle.http.HttpException;
 import dev.treadle.http.Request;
 import dev.treadle.http.Status;
+import dev.treadle.http.Version;
 import dev.treadle.web.Form;
 import dev.treadle.web.FormLimits;
 import dev.treadle.web.MediaType;
@@ -90,6 +91,14 @@ final class Content {
     /** Null until the body has been read to its end. */
     @Nullable
     Headers trailers() {
+        if (received.version() != Version.HTTP_2 && !received.headers().contains("Transfer-Encoding")) {
+            return Headers.EMPTY;
+        }
+        synchronized (this) {
+            if (input != null && !input.isFinished()) {
+                return null; // To ask the body would wait for a read that is under way.
+            }
+        }
         try {
             return received.body().trailers();
         } catch (IllegalStateException _) {
@@ -160,7 +169,7 @@ final class Content {
             }
         } catch (UnsupportedEncodingException e) {
             throw refuse(new HttpException(Status.UNSUPPORTED_MEDIA_TYPE, "the charset of the form is not known", e));
-        } catch (IOException | ServletException | HttpException e) {
+        } catch (IOException | ServletException | RuntimeException e) {
             throw refuse(e);
         }
     }
@@ -182,8 +191,22 @@ final class Content {
 
     /** Spring tells a form that is too large by the words "size" and "limit". */
     private IllegalStateException refuse(Exception cause) {
-        boolean tooLarge = cause instanceof BodyException body && body.status() == Status.CONTENT_TOO_LARGE;
-        refusal = new IllegalStateException((tooLarge ? "size limit exceeded: " : "") + cause.getMessage(), cause);
+        if (refusal == null) {
+            refusal = new IllegalStateException(
+                    (isTooLarge(cause) ? "size limit exceeded: " : "") + cause.getMessage(), cause);
+        }
+        return refusal;
+    }
+
+    private static boolean isTooLarge(Exception cause) {
+        return cause instanceof BodyException body && body.status() == Status.CONTENT_TOO_LARGE;
+    }
+
+    /** {@code getParts} keeps the unchecked exception for a limit. */
+    private static IllegalStateException unlessFromIo(IllegalStateException refusal) throws IOException {
+        if (refusal.getCause() instanceof IOException cause && !isTooLarge(cause)) {
+            throw cause;
+        }
         return refusal;
     }
 
@@ -192,7 +215,7 @@ final class Content {
             return parts;
         }
         if (refusal != null) {
-            throw refusal;
+            throw unlessFromIo(refusal);
         }
         if (!isOfType(MULTIPART)) {
             throw new ServletException("the request is not " + MULTIPART, MediaType.unsupported(received, MULTIPART));
@@ -218,8 +241,8 @@ final class Content {
                     .<Part>map(upload -> new FormPart(upload, limits.tempFolder()))
                     .toList();
             return parts;
-        } catch (IOException | HttpException e) {
-            throw refuse(e);
+        } catch (IOException | RuntimeException e) {
+            throw unlessFromIo(refuse(e));
         }
     }
 

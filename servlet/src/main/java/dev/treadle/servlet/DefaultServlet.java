@@ -7,6 +7,7 @@ import dev.treadle.http.Status;
 import dev.treadle.web.StaticFiles;
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.GenericServlet;
+import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletResponse;
 import jakarta.servlet.http.HttpServletResponse;
@@ -21,10 +22,8 @@ import java.util.regex.Pattern;
 final class DefaultServlet extends GenericServlet {
     private static final long serialVersionUID = 1L;
 
-    /** Some file systems ignore case. A JSP would be served as its source. */
-    private static final Pattern PRIVATE = Pattern.compile("(?i)/(WEB|META)-INF(/.*)?");
-
-    private static final Pattern JSP = Pattern.compile("(?i).*\\.jspx?");
+    /** It would be served as its source. */
+    private static final Pattern JSP = Pattern.compile("(?is).*\\.jspx?");
 
     private final transient List<StaticFiles> roots;
 
@@ -33,13 +32,16 @@ final class DefaultServlet extends GenericServlet {
     }
 
     @Override
-    public void service(ServletRequest wrapped, ServletResponse reply) throws IOException {
+    public void service(ServletRequest wrapped, ServletResponse reply) throws IOException, ServletException {
         HttpServletResponse response = (HttpServletResponse) reply;
         ContainerRequest request = Visit.of(wrapped).request;
         String path = request.servedPath();
         DispatcherType type = request.getDispatcherType();
-        boolean hidden = JSP.matcher(path).matches()
-                || (type == DispatcherType.REQUEST && PRIVATE.matcher(path).matches());
+        boolean hidden = JSP.matcher(path).matches();
+        if (hidden && !path.equals(request.first.shown.match().path())) {
+            throw new ServletException("Treadle has no JSP, which " + CanonicalPath.escape(path)
+                    + " needs: use a template engine such as Thymeleaf");
+        }
         // Only a reply that is all the file's own can be conditional or partial.
         boolean whole = type != DispatcherType.INCLUDE && type != DispatcherType.ERROR;
         String method = type == DispatcherType.REQUEST ? request.getMethod() : "GET";
@@ -54,8 +56,10 @@ final class DefaultServlet extends GenericServlet {
                 if (method.equals("GET") || method.equals("HEAD")) {
                     copy(found, path, whole, request, response);
                 } else {
-                    response.setHeader("Allow", "GET, HEAD");
-                    response.sendError(HttpServletResponse.SC_METHOD_NOT_ALLOWED);
+                    response.setHeader("Allow", "GET, HEAD, OPTIONS");
+                    if (!method.equals("OPTIONS")) {
+                        response.sendError(HttpServletResponse.SC_METHOD_NOT_ALLOWED);
+                    }
                 }
                 return;
             }
@@ -71,7 +75,9 @@ final class DefaultServlet extends GenericServlet {
             throws IOException {
         if (whole) {
             response.setStatus(found.status().code());
-            found.headers().forEach(response::setHeader);
+            Headers own = found.headers();
+            (response.containsHeader("Cache-Control") ? own.without("Cache-Control") : own)
+                    .forEach(response::setHeader);
             String query = request.getQueryString();
             if (query != null) {
                 found.header("Location").ifPresent(folder -> response.setHeader("Location", folder + "?" + query));

@@ -17,6 +17,12 @@ final class Dispatch {
 
     final @Nullable Dispatch parent;
 
+    /** Whether it is to an error page, or comes from one. */
+    final boolean inError;
+
+    /** Whether a forward's request was handed to {@code startAsync}, so that other threads go on using its paths. */
+    boolean kept;
+
     /** Made on first use. */
     @Nullable
     Map<String, String[]> parameters;
@@ -32,10 +38,26 @@ final class Dispatch {
         this.shown = shown;
         this.target = target;
         this.parent = parent;
+        this.inError = type == DispatcherType.ERROR || (parent != null && parent.inError);
     }
 
     static Dispatch first(Target target) {
         return new Dispatch(DispatcherType.REQUEST, target.match().servlet(), target, target, null);
+    }
+
+    /** The asynchronous dispatch to the same place, with the same parameters. */
+    Dispatch again() {
+        Target same = new Target(shown.uri(), shown.contextPath(), null, shown.match());
+        return type == DispatcherType.ASYNC
+                ? this
+                : then(DispatcherType.ASYNC, same.match().servlet(), same);
+    }
+
+    /** How the request looks when a forward that is {@link #kept} has returned to a dispatch of some type. */
+    Dispatch returnedTo(DispatcherType outer) {
+        Dispatch returned = new Dispatch(outer, servlet, shown, target, parent);
+        returned.kept = true;
+        return returned;
     }
 
     Dispatch then(DispatcherType next, ServletEntry to, @Nullable Target at) {

@@ -27,8 +27,13 @@ record Dispatcher(ServletEntry servlet, @Nullable Target target) implements Requ
             throw new IllegalStateException("cannot forward a request whose response is committed");
         }
         response.resetBuffer();
-        dispatch(visit, DispatcherType.FORWARD, forwarding(visit.request), request, response);
-        if (!request.isAsyncStarted()) {
+        Map<String, @Nullable Object> attributes = forwarding(visit.request);
+        if (visit.response.includes > 0) {
+            // A framework that saw these would serve the included path again.
+            visit.request.first.shown.attributes(INCLUDE).keySet().forEach(name -> attributes.put(name, null));
+        }
+        dispatch(visit, DispatcherType.FORWARD, attributes, request, response);
+        if (!request.isAsyncStarted() && visit.response.includes == 0) {
             close(visit, response);
         }
     }
@@ -85,9 +90,13 @@ record Dispatcher(ServletEntry servlet, @Nullable Target target) implements Requ
         try {
             visit.enter(outer.then(type, servlet, target), request, response);
         } finally {
-            base.dispatch = outer;
             base.asyncSupported = asyncSupported;
-            base.swap(attributes);
+            if (type == DispatcherType.FORWARD && base.dispatch.kept) {
+                base.dispatch = base.dispatch.returnedTo(outer.type);
+            } else {
+                base.dispatch = outer;
+                base.swap(attributes);
+            }
         }
     }
 }

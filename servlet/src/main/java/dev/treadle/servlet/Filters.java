@@ -47,7 +47,7 @@ final class Filters {
         public void doFilter(ServletRequest request, ServletResponse response) throws IOException, ServletException {
             if (index == filters.size()) {
                 base.enter(servlet);
-                servlet.instance().service(request, response);
+                servlet.serve(request, response);
             } else {
                 FilterEntry filter = filters.get(index);
                 base.enter(filter);

@@ -9,7 +9,10 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFilePermission;
 import java.util.Collection;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A part of a multipart form. */
@@ -47,8 +50,21 @@ final class FormPart implements Part {
             Files.copy(file, target, StandardCopyOption.REPLACE_EXISTING);
         } else {
             Files.deleteIfExists(target);
-            upload.moveTo(target);
-            saved = target;
+            moveWithUsualPermissions(target);
+        }
+    }
+
+    /** An upload is private to this user, but applications save one for a web server or a job to read. */
+    private void moveWithUsualPermissions(Path target) throws IOException {
+        PosixFileAttributeView view =
+                Files.getFileAttributeView(Files.createFile(target), PosixFileAttributeView.class);
+        Set<PosixFilePermission> usual =
+                view == null ? Set.of() : view.readAttributes().permissions();
+        Files.delete(target);
+        upload.moveTo(target);
+        saved = target;
+        if (view != null && !view.readAttributes().permissions().equals(usual)) {
+            view.setPermissions(usual);
         }
     }
 

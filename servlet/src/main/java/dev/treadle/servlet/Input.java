@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.concurrent.CancellationException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -54,9 +55,13 @@ final class Input extends ServletInputStream {
         if (in == null) {
             in = source.open();
         }
-        int count = in.read(into, offset, length);
-        left = count < 0 ? 0 : left > 0 ? left - count : left;
-        return count;
+        try {
+            int count = in.read(into, offset, length);
+            left = count < 0 ? 0 : left > 0 ? left - count : left;
+            return count;
+        } catch (CancellationException e) {
+            throw new ClientAbortException(e);
+        }
     }
 
     @Override
@@ -93,6 +98,9 @@ final class Input extends ServletInputStream {
         private final Callbacks events;
         private final ByteBuffer buffer = ByteBuffer.allocate(AHEAD_BYTES).limit(0);
         private boolean fetching;
+        /** Whether the buffer has the last of the content. */
+        private boolean last = left == 0;
+
         private boolean ended;
 
         ReadAhead(ReadListener listener, Callbacks events) {
@@ -123,6 +131,7 @@ final class Input extends ServletInputStream {
             synchronized (this) {
                 buffer.position(0).limit(Math.max(0, count));
                 fetching = false;
+                last = left == 0;
                 ended = count < 0;
             }
             try {
@@ -135,11 +144,10 @@ final class Input extends ServletInputStream {
                 listener.onError(e);
                 throw e;
             }
-            fetch();
         }
 
         synchronized int take(byte[] into, int offset, int length) {
-            if (ended) {
+            if (isFinished()) {
                 return -1;
             }
             if (!isReady()) {
@@ -158,7 +166,7 @@ final class Input extends ServletInputStream {
         }
 
         synchronized boolean isFinished() {
-            return ended || (!fetching && left == 0 && !buffer.hasRemaining());
+            return last && !buffer.hasRemaining();
         }
 
         synchronized boolean isReady() {

@@ -23,12 +23,19 @@ final class Listeners {
     final List<HttpSessionAttributeListener> sessionAttributes = new ArrayList<>();
     final List<HttpSessionIdListener> sessionIds = new ArrayList<>();
 
+    /** Once this is set, one more context listener would never hear of the start. */
+    boolean tellingContext;
+
     /** Application code. */
     interface Step {
         void run() throws Exception;
     }
 
     void add(EventListener listener) {
+        if (tellingContext && listener instanceof ServletContextListener) {
+            throw new IllegalArgumentException(
+                    listener.getClass().getName() + " listens to the context, so only an initializer can add it");
+        }
         List<Boolean> taken = List.of(
                 offer(listener, ServletContextListener.class, context),
                 offer(listener, ServletContextAttributeListener.class, contextAttributes),

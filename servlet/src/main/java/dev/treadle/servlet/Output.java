@@ -20,6 +20,9 @@ final class Output extends ServletOutputStream {
     private static final int DEFAULT_BUFFER_BYTES = 8 * 1024;
     private static final byte[] NO_BYTES = {};
 
+    /** Dropping never fails or waits, so a writer with no end in sight has to be stopped. */
+    private static final int MAX_DROPPED_BYTES = 16 << 20;
+
     private final Visit visit;
     private final ContainerResponse response;
 
@@ -29,13 +32,19 @@ final class Output extends ServletOutputStream {
     private int capacity = DEFAULT_BUFFER_BYTES;
     private int buffered;
     private long written;
-    private boolean closed;
+
     private boolean held;
-    private boolean ended;
-    private boolean abandoned;
+
     private @Nullable OutputStream wire;
     private volatile @Nullable WriteBehind behind;
     private volatile boolean sent;
+    private volatile boolean closed;
+    private volatile boolean ended;
+    private volatile boolean abandoned;
+
+    /** Whether a thread may be waiting for the client. */
+    private volatile boolean sending;
+
     private volatile @Nullable IOException failure;
 
     Output(Visit visit, ContainerResponse response) {
@@ -48,8 +57,23 @@ final class Output extends ServletOutputStream {
         return sent;
     }
 
-    boolean isBroken() {
-        return failure != null;
+    /** Whether the application has written all that it meant to. */
+    boolean isWhole() {
+        return ended || closed || isFull();
+    }
+
+    /** Drops the content and seals the stream against other threads, unless it is too late for another reply. */
+    boolean retract() {
+        if (sent) {
+            return false; // Without waiting for a write that holds the monitor.
+        }
+        synchronized (this) {
+            if (!sent) {
+                reset();
+                seal();
+            }
+            return !sent;
+        }
     }
 
     /** Whether the application can no longer change the head, though it may not have left: §5.7. */
@@ -92,8 +116,14 @@ final class Output extends ServletOutputStream {
     }
 
     @Override
-    public void write(int b) throws IOException {
-        write(new byte[] {(byte) b}, 0, 1);
+    public synchronized void write(int b) throws IOException {
+        if (buffered < buffer.length && response.length < 0 && !closed && behind == null) {
+            checkUsable();
+            buffer[buffered++] = (byte) b;
+            written++;
+        } else {
+            write(new byte[] {(byte) b}, 0, 1);
+        }
     }
 
     @Override
@@ -116,6 +146,12 @@ final class Output extends ServletOutputStream {
             }
             System.arraycopy(bytes, offset, buffer, buffered, count);
             buffered += count;
+        } else if (written == bytes.length
+                && count == written
+                && isFull()
+                && behind == null
+                && !response.hasTrailers()) {
+            sendWhole(bytes, false); // This saves the system call for a stream's last byte.
         } else {
             transmit(bytes, offset, count, false);
         }
@@ -125,22 +161,23 @@ final class Output extends ServletOutputStream {
     }
 
     private void checkUsable() throws IOException {
-        if (failure != null) {
-            throw failure;
+        IOException earlier = failure;
+        if (earlier != null) {
+            throw new ClientAbortException(earlier);
         }
         if (abandoned) {
-            throw new ClientAbortException("the request has ended", null);
+            throw new ClientAbortException("the request has ended");
         }
     }
 
     @Override
     public synchronized void flush() throws IOException {
-        if (ended || held) {
+        if (ended || held || response.isSwitching()) {
             return;
         }
         checkUsable();
-        if (isFull() && behind == null) {
-            end();
+        if (closed || (response.length >= 0 && written >= response.length)) {
+            endUnlessListening();
         } else {
             transmit(NO_BYTES, 0, 0, true);
         }
@@ -148,9 +185,15 @@ final class Output extends ServletOutputStream {
 
     /** Sends the head unless it has left, then the buffer, then some more. */
     private void transmit(byte[] bytes, int offset, int count, boolean flush) throws IOException {
+        if (!response.hasContent()) {
+            drop();
+            return;
+        }
         OutputStream out = wire == null ? start() : wire;
+        sending = true;
         try {
-            put(out, buffer, 0, buffered);
+            checkUsable();
+            put(out, buffer, 0, content());
             buffered = 0;
             put(out, bytes, offset, count);
             if (flush && behind != null) {
@@ -160,6 +203,25 @@ final class Output extends ServletOutputStream {
             }
         } catch (IOException | CancellationException e) {
             throw broken(e);
+        } finally {
+            sending = false;
+        }
+    }
+
+    /** How much of the buffer counts. A length may be declared after more than that was written. */
+    private int content() {
+        return response.length < 0 ? buffered : (int) Math.min(buffered, response.length);
+    }
+
+    /** The head is all of a reply to HEAD, or of a 204 or 304. The servlet goes on as if its content were sent. */
+    private void drop() throws IOException {
+        buffered = 0;
+        if (!sent) {
+            start();
+            endStream(Headers.EMPTY);
+        }
+        if (written > Math.max(response.length, MAX_DROPPED_BYTES) || response.isEventStream()) {
+            broken(new IOException("the reply has no content"));
         }
     }
 
@@ -182,7 +244,7 @@ final class Output extends ServletOutputStream {
 
     /** Frameworks wait for the container to tell an asynchronous request's listeners. */
     private IOException broken(Exception cause) {
-        IOException abort = new ClientAbortException(cause.getMessage(), cause);
+        IOException abort = new ClientAbortException(cause);
         failure = abort;
         Async async = visit.async;
         if (async != null) {
@@ -193,49 +255,97 @@ final class Output extends ServletOutputStream {
 
     @Override
     public synchronized void close() throws IOException {
-        if (response.includes == 0 && !closed) {
-            closed = true;
-            if (!held && behind == null && !abandoned) {
-                end();
+        if (response.includes == 0 && !closed && !response.isSwitching()) {
+            if (held || abandoned) {
+                closed = true;
+            } else {
+                endUnlessListening();
             }
+        }
+    }
+
+    /** With a listener, the caller must not wait. */
+    private void endUnlessListening() throws IOException {
+        if (behind == null) {
+            end();
+        } else if (!closed) {
+            closed = true;
+            visit.application.startThread(() -> {
+                try {
+                    end();
+                } catch (IOException | RuntimeException _) {
+                    // The request's own thread meets the same failure when it ends the reply.
+                }
+            });
         }
     }
 
     synchronized void end() throws IOException {
+        closed = true;
         if (ended) {
             return;
         }
         checkUsable();
-        closed = true;
+        if (written < response.length && response.hasContent()) {
+            throw new IOException("the servlet wrote " + written + " bytes, but declared " + response.length);
+        }
         Headers trailers = response.trailers();
-        // Content that falls short of its declared length goes as a stream, which the server refuses to pass for whole.
-        if (!sent && trailers.isEmpty() && (response.length <= buffered || !response.hasContent())) {
-            int count = response.length < 0 ? buffered : (int) Math.min(buffered, response.length);
+        if (!response.hasContent() && (buffered == 0 || sent) && response.length < 0) {
+            drop(); // A servlet that writes nothing for HEAD has not said that the content is empty.
+        } else if (!sent && trailers.isEmpty()) {
+            int count = content();
             boolean standsIn = count < response.length;
-            byte[] content = standsIn ? NO_BYTES : count == buffer.length ? buffer : Arrays.copyOf(buffer, count);
-            sendWhole(Response.of(response.status(), response.headers(standsIn), Body.of(content)));
+            sendWhole(standsIn ? NO_BYTES : count == buffer.length ? buffer : Arrays.copyOf(buffer, count), standsIn);
         } else {
             transmit(NO_BYTES, 0, 0, false);
+            endStream(trailers);
+        }
+    }
+
+    private void endStream(Headers trailers) throws IOException {
+        sending = true;
+        try {
             if (behind != null) {
                 behind.await();
             }
             visit.exchange.end(trailers);
+            ended = true;
+        } catch (IOException | CancellationException e) {
+            throw broken(e);
+        } finally {
+            sending = false;
         }
-        ended = true;
     }
 
-    private void sendWhole(Response whole) throws IOException {
+    private void sendWhole(byte[] content, boolean withLength) throws IOException {
+        Response whole = Response.of(response.status(), response.headers(withLength), Body.of(content));
         sent = true;
+        sending = true;
         try {
             visit.exchange.send(whole);
-        } catch (IOException e) {
+            ended = true;
+        } catch (IOException | CancellationException e) {
             throw broken(e);
+        } finally {
+            sending = false;
         }
     }
 
-    /** The request is over. A thread that goes on writing must find that out. */
-    synchronized void abandon() {
+    /** The asynchronous cycle is over. What writes next, such as the target of a dispatch, expects to block. */
+    void stopListening() {
+        WriteBehind writes = behind;
+        if (writes != null) {
+            writes.stopListening();
+        }
+    }
+
+    /** The request is over. A thread that goes on writing must find that out, even one that is waiting for the client. */
+    void abandon() {
         abandoned = true;
+        WriteBehind writes = behind;
+        if (sending || (writes != null && writes.isBusy())) {
+            visit.exchange.abort();
+        }
     }
 
     @Override

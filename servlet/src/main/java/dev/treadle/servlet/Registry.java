@@ -34,7 +34,6 @@ abstract class Registry extends Attributes implements ServletContext {
 
     final void seal() {
         starting = false;
-        application().servlets.seal();
     }
 
     static <T> T create(Class<T> type) throws ServletException {
@@ -49,6 +48,7 @@ abstract class Registry extends Attributes implements ServletContext {
     }
 
     private <T> Class<? extends T> load(String className, Class<T> type) {
+        checkStarting();
         try {
             return Class.forName(className, false, getClassLoader()).asSubclass(type);
         } catch (ClassNotFoundException | ClassCastException e) {

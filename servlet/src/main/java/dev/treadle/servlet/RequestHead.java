@@ -1,6 +1,8 @@
 package dev.treadle.servlet;
 
+import dev.treadle.http.HttpException;
 import dev.treadle.http.Request;
+import dev.treadle.http.Status;
 import dev.treadle.http.Version;
 import dev.treadle.web.Negotiation;
 import jakarta.servlet.ServletConnection;
@@ -20,18 +22,16 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /** The half of a servlet request that only reads what the client sent ahead of the body, and its connection. */
 abstract class RequestHead extends Attributes implements HttpServletRequest {
-    private static final Pattern AUTHORITY = Pattern.compile("(.*?)(?::(\\d{0,5}))?");
 
     final Request received;
 
     private Cookie @Nullable [] cookies;
+    private @Nullable List<Locale> locales;
 
     RequestHead(Request received) {
         super(20); // Spring MVC sets about as many.
@@ -61,11 +61,6 @@ abstract class RequestHead extends Attributes implements HttpServletRequest {
             case "ssl_session_id" -> HexFormat.of().formatHex(tls.getId());
             default -> null;
         };
-    }
-
-    @Override
-    public final String getMethod() {
-        return received.method();
     }
 
     @Override
@@ -144,13 +139,22 @@ abstract class RequestHead extends Attributes implements HttpServletRequest {
 
     @Override
     public final Locale getLocale() {
-        return getLocales().nextElement();
+        return locales().getFirst();
     }
 
     @Override
     public final Enumeration<Locale> getLocales() {
-        List<Locale> locales = Negotiation.languages(received);
-        return Collections.enumeration(locales.isEmpty() ? List.of(Locale.getDefault()) : locales);
+        return Collections.enumeration(locales());
+    }
+
+    /** Spring asks in every request, and again in every dispatch. */
+    private List<Locale> locales() {
+        if (locales == null) {
+            List<Locale> named =
+                    received.headers().contains("Accept-Language") ? Negotiation.languages(received) : List.of();
+            locales = named.isEmpty() ? List.of(Locale.getDefault()) : named;
+        }
+        return locales;
     }
 
     @Override
@@ -163,24 +167,32 @@ abstract class RequestHead extends Attributes implements HttpServletRequest {
         return getScheme().equals("https");
     }
 
-    private @Nullable Matcher authority() {
-        Matcher parts = AUTHORITY.matcher(received.authority().orElse(""));
-        return parts.matches() && !parts.group(1).isEmpty() ? parts : null;
+    /** An IPv6 address has colons of its own, inside brackets. */
+    private static int hostEnd(String authority) {
+        int colon = authority.lastIndexOf(':');
+        return colon > authority.lastIndexOf(']') ? colon : authority.length();
     }
 
     @Override
     public final String getServerName() {
-        Matcher parts = authority();
-        return parts == null ? getLocalName() : parts.group(1);
+        String authority = received.authority().orElse("");
+        return authority.isEmpty() ? getLocalName() : authority.substring(0, hostEnd(authority));
     }
 
     @Override
     public final int getServerPort() {
-        Matcher parts = authority();
-        if (parts == null) {
+        String authority = received.authority().orElse("");
+        if (authority.isEmpty()) {
             return getLocalPort();
         }
-        return parts.group(2) == null || parts.group(2).isEmpty() ? defaultPort() : Integer.parseInt(parts.group(2));
+        int start = hostEnd(authority) + 1;
+        try {
+            return start < authority.length()
+                    ? Integer.parseInt(authority, start, authority.length(), 10)
+                    : defaultPort();
+        } catch (NumberFormatException e) {
+            throw new HttpException(Status.BAD_REQUEST, "the port of the host is not a number", e);
+        }
     }
 
     private int defaultPort() {

@@ -51,6 +51,17 @@ final class Resources implements Closeable {
         }
     }
 
+    /** Whether no client may ask for a path. Some file systems ignore case. */
+    static boolean isPrivate(String path) {
+        return isIn(path, "/WEB-INF") || isIn(path, "/META-INF");
+    }
+
+    private static boolean isIn(String path, String folder) {
+        int end = folder.length();
+        return (path.length() == end || (path.length() > end && path.charAt(end) == '/'))
+                && path.regionMatches(true, 0, folder, 0, end);
+    }
+
     Path temporaryFolder() {
         return temporary;
     }

@@ -62,7 +62,8 @@ abstract class ResponseHead implements HttpServletResponse {
             headers.add(fields.get(i), printable(fields.get(i + 1)));
         }
         String type = contentType.header();
-        if (type != null) {
+        // RFC 9110 §15.4.5: a cache would take a 304's type for that of what it has stored.
+        if (type != null && status != SC_NOT_MODIFIED && status != SC_RESET_CONTENT) {
             headers.add(TYPE, printable(type));
         }
         if (locale != null && !containsHeader("Content-Language")) {

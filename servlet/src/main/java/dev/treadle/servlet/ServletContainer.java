@@ -22,7 +22,7 @@ public final class ServletContainer implements Handler, AutoCloseable {
     static final System.Logger LOG = System.getLogger("dev.treadle.servlet");
 
     private static final RouteOptions OPTIONS = RouteOptions.outlastDisconnect();
-    private static final String METHODS = "GET, HEAD, POST, PUT, PATCH, DELETE, OPTIONS";
+    static final String METHODS = "GET, HEAD, POST, PUT, PATCH, DELETE, OPTIONS";
 
     private final Application application;
 
@@ -55,10 +55,7 @@ public final class ServletContainer implements Handler, AutoCloseable {
 
     @Override
     public Response handle(Request request) {
-        if (request.method().equals("TRACE")) {
-            // HttpServlet would echo the request, with whatever a proxy has added to it.
-            return Response.problem(Status.METHOD_NOT_ALLOWED).withHeader("Allow", METHODS);
-        }
+
         if (request.target().equals("*")) {
             return Response.of(Status.OK).withHeader("Allow", METHODS);
         }

@@ -2,6 +2,7 @@ package dev.treadle.servlet;
 
 import jakarta.servlet.http.MappingMatch;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -40,7 +41,7 @@ final class Servlets {
                 .map(UrlPattern::text)
                 .collect(Collectors.toSet());
         if (taken.isEmpty()) {
-            patterns.forEach(pattern -> all.put(pattern, servlet));
+            patterns.forEach(pattern -> add(new Mapping(pattern, servlet)));
         }
         return taken;
     }
@@ -52,15 +53,17 @@ final class Servlets {
                 .toList();
     }
 
-    /** Ends the registration. */
-    void seal() {
-        all.forEach((pattern, servlet) -> {
-            switch (pattern.kind()) {
-                case CONTEXT_ROOT, EXACT -> exact.put(pattern.fixed(), new Mapping(pattern, servlet));
-                case PATH, EXTENSION -> wildcards.add(new Mapping(pattern, servlet));
-                case DEFAULT -> fallback = servlet;
+    private void add(Mapping mapping) {
+        if (all.put(mapping.pattern, mapping.servlet) == null) {
+            switch (mapping.pattern.kind()) {
+                case CONTEXT_ROOT, EXACT -> exact.put(mapping.pattern.fixed(), mapping);
+                case PATH, EXTENSION -> {
+                    wildcards.add(mapping);
+                    wildcards.sort(Comparator.comparing(Mapping::pattern, UrlPattern.PRECEDENCE));
+                }
+                case DEFAULT -> fallback = mapping.servlet;
             }
-        });
+        }
     }
 
     Match match(String path) {

@@ -89,9 +89,9 @@ final class Session extends Attributes implements HttpSession {
     }
 
     @Override
-    public @Nullable Object getAttribute(String name) {
+    public @Nullable Object getAttribute(@Nullable String name) {
         checkValid();
-        return super.getAttribute(name);
+        return name == null ? null : super.getAttribute(name);
     }
 
     @Override
@@ -108,12 +108,11 @@ final class Session extends Attributes implements HttpSession {
 
     @SuppressWarnings("ReferenceEquality") // Setting the very same object again neither binds nor unbinds it.
     private void store(String name, @Nullable Object value) {
-        Object old = values.get(name);
-        if (value != old && value instanceof HttpSessionBindingListener bound) {
+        if (value != values.get(name) && value instanceof HttpSessionBindingListener bound) {
             Listeners.tell(
                     List.of(bound), listener -> listener.valueBound(new HttpSessionBindingEvent(this, name, value)));
         }
-        super.setAttribute(name, value);
+        Object old = replace(name, value);
         if (value != old && old instanceof HttpSessionBindingListener unbound) {
             Listeners.tell(
                     List.of(unbound), listener -> listener.valueUnbound(new HttpSessionBindingEvent(this, name, old)));

@@ -9,11 +9,11 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.ObjectStreamClass;
-import java.io.ObjectStreamException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -46,6 +46,9 @@ final class SessionFile {
             for (Session session : live) {
                 write(session, out);
             }
+        } catch (IOException | RuntimeException e) {
+            Files.deleteIfExists(draft);
+            throw e;
         }
         Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
     }
@@ -59,7 +62,7 @@ final class SessionFile {
                 objects.writeObject(value);
                 objects.flush();
                 attributes.put(name, bytes.toByteArray());
-            } catch (IOException e) {
+            } catch (IOException | RuntimeException e) {
                 ServletContainer.LOG.log(Level.WARNING, "session attribute " + name + " is not saved: " + e);
             }
         });
@@ -93,7 +96,7 @@ final class SessionFile {
             }
             Files.delete(file);
             return sessions;
-        } catch (IOException e) {
+        } catch (IOException | IllegalArgumentException e) {
             throw new ServletException(
                     "cannot restore the sessions in " + file + "; remove it to start without them", e);
         }
@@ -104,10 +107,14 @@ final class SessionFile {
         boolean whole = true;
         for (int count = in.readInt(); count > 0; count--) {
             String name = in.readUTF();
-            byte[] bytes = in.readNBytes(in.readInt());
+            int length = in.readInt();
+            byte[] bytes = in.readNBytes(length);
+            if (bytes.length < length) {
+                throw new EOFException("it is cut short");
+            }
             try {
                 session.values.put(name, deserialize(bytes, owner.application.getClassLoader()));
-            } catch (ObjectStreamException | ClassNotFoundException e) {
+            } catch (IOException | ClassNotFoundException | RuntimeException | LinkageError e) {
                 ServletContainer.LOG.log(
                         Level.WARNING, "a session is not restored, because of its attribute " + name + ": " + e);
                 whole = false;

@@ -1,14 +1,14 @@
 package dev.treadle.servlet;
 
+import dev.treadle.http.HttpException;
 import jakarta.servlet.SessionTrackingMode;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Ties a request to its session, by a cookie or a path parameter: Servlet 6.1 §7.1. Thread-safe. */
 final class SessionLink {
-    private static final String PARAMETER = ";jsessionid=";
-    private static final Pattern IN_PATH = Pattern.compile(PARAMETER + "([^;/]*)");
 
     private final Visit visit;
     private final Sessions sessions;
@@ -33,11 +33,17 @@ final class SessionLink {
             });
         }
         if (requestedId == null && sessions.modes.contains(SessionTrackingMode.URL)) {
-            Matcher id = IN_PATH.matcher(visit.received.rawPath());
+            Matcher id =
+                    Pattern.compile(Pattern.quote(parameter()) + "([^;/]*)").matcher(visit.received.rawPath());
             if (id.find()) {
                 offer(id.group(1), SessionTrackingMode.URL);
             }
         }
+    }
+
+    /** §7.1.3: it has the cookie's name, if that was chosen. */
+    private String parameter() {
+        return ";" + Objects.requireNonNullElse(sessions.cookie.getName(), "jsessionid") + "=";
     }
 
     private void offer(String id, SessionTrackingMode by) {
@@ -110,17 +116,26 @@ final class SessionLink {
     synchronized String encode(String url) {
         Session current = session(false);
         int end = url.split("[?#]", 2)[0].length();
-        if (current == null
-                || mode == SessionTrackingMode.COOKIE
-                || end == 0
-                || url.contains(PARAMETER)
-                || url.contains("\\")) {
+        if (current == null || mode == SessionTrackingMode.COOKIE || end == 0 || url.contains(parameter())) {
             return url;
         }
         String path = url.substring(0, end);
-        boolean own = CanonicalPath.isUnder(
-                visit.response.absolute(path.strip()), visit.request.origin() + visit.request.getContextPath());
-        return own ? path + PARAMETER + current.getId() + url.substring(end) : url;
+        return isOwn(path) ? path + parameter() + current.getId() + url.substring(end) : url;
+    }
+
+    private boolean isOwn(String link) {
+        String absolute = visit.response.absolute(link);
+        String origin = visit.request.origin();
+        // Browsers drop a leading space, and the canonical form refuses whatever else they would read in another way.
+        if (link.startsWith(" ") || !absolute.startsWith(origin + "/")) {
+            return false;
+        }
+        try {
+            return CanonicalPath.isUnder(
+                    CanonicalPath.of(absolute.substring(origin.length())), visit.application.getContextPath());
+        } catch (HttpException _) {
+            return false;
+        }
     }
 
     synchronized void leave() {

@@ -10,7 +10,7 @@ import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A connection that a servlet has switched to another protocol. It lasts until it, or both of its streams, are closed. */
+/** A connection that a servlet has switched to another protocol. It lasts until it or its output is closed, or the client leaves. */
 final class UpgradedConnection implements WebConnection {
     private final Application application;
     private final Tunnel tunnel;
@@ -28,7 +28,7 @@ final class UpgradedConnection implements WebConnection {
 
     void serve(HttpUpgradeHandler handler) throws Exception {
         application.<@Nullable Void, Exception>call(() -> {
-            try (var _ = tunnel.cancellation().onCancel(this::leave)) {
+            try (var _ = tunnel.cancellation().onCancel(callbacks::wake)) {
                 handler.init(this);
                 for (Listeners.Step step; !closed && (step = callbacks.next(patience())) != null; ) {
                     step.run();
@@ -46,10 +46,6 @@ final class UpgradedConnection implements WebConnection {
     /** What the client sent before it left is still delivered, for as long as callbacks keep coming. */
     private long patience() {
         return tunnel.cancellation().isCancelled() ? TimeUnit.SECONDS.toNanos(1) : Long.MAX_VALUE;
-    }
-
-    private void leave() {
-        callbacks.wake();
     }
 
     @Override

@@ -20,6 +20,7 @@ import java.io.IOException;
 import java.lang.ScopedValue.CallableOp;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +43,16 @@ final class Visit {
     /** A failure that came too late for an error reply, and must cut the reply short. */
     private @Nullable Throwable late;
 
+    /** What the last pass threw, until it is dealt with. */
+    private @Nullable Throwable thrown;
+
+    private boolean reported;
+
+    /** How many request listeners have yet to hear of the end. */
+    private int listening;
+
+    private volatile boolean over;
+
     Visit(Application application, Exchange exchange, Request received, Target target) {
         this.application = application;
         this.exchange = exchange;
@@ -62,69 +73,142 @@ final class Visit {
                 request.getClass().getName() + " is not a request of Treadle's, or a wrapper of one");
     }
 
+    boolean isOver() {
+        return over;
+    }
+
+    /** Whether an asynchronous cycle is open. */
+    boolean isAsync() {
+        Async cycle = async;
+        return cycle != null && cycle.isOpen();
+    }
+
     void run() throws Exception {
         try {
-            settle(pass(() -> enter(request.dispatch, request, response)));
-            if (late != null) {
-                throw late instanceof Exception e ? e : new ServletException(late);
+            Throwable refusal = attempt(this::begin);
+            if (refusal != null) {
+                report(refusal, false); // A page would wait in the same queue.
             }
-            if (upgrade != null && response.getStatus() == HttpServletResponse.SC_SWITCHING_PROTOCOLS) {
+            while (isAsync()) {
+                resume(Objects.requireNonNull(async));
+            }
+            if (late != null) {
+                cutShort(late);
+            } else if (upgrade != null && response.isSwitching()) {
                 request.leaveSession();
                 new UpgradedConnection(application, response.switchProtocols()).serve(upgrade);
             } else {
                 response.finish();
             }
         } finally {
+            over = true;
             response.output.abandon();
             Async ended = async;
             if (ended != null) {
-                attempt(ended::tellComplete);
+                ended.tellComplete();
+            }
+            if (listening > 0) {
+                tell(this::leaveScope);
             }
             request.leaveSession();
         }
         response.sendReplacement();
     }
 
-    /** Sees the request through what its first pass has started. */
-    private void settle(@Nullable Throwable first) {
-        Throwable failure = first;
-        boolean reported = false;
-        while (true) {
-            Async cycle = async;
-            if (cycle != null && cycle.isOpen()) {
-                Throwable unhandled = cycle.await(failure);
-                if (unhandled != null) {
-                    report(unhandled, !reported);
-                    reported = true;
-                }
-                Listeners.Step next = cycle.close();
-                failure = next == null ? null : pass(next);
-            } else if (failure != null || response.hasError()) {
-                report(failure, !reported);
-                reported = true;
-                failure = null;
-            } else {
-                return;
+    /** All that a request does unless it goes asynchronous. It is one step because request listeners keep state on its thread. */
+    private void begin() {
+        try {
+            for (ServletRequestListener listener : application.listeners.requests) {
+                listener.requestInitialized(new ServletRequestEvent(application, request));
+                listening++;
             }
+            if (Resources.isPrivate(request.servedPath())) {
+                response.sendError(HttpServletResponse.SC_NOT_FOUND); // Servlet 6.1 §10.5 and §10.6.
+            } else if (received.method().equals("TRACE")) {
+                // HttpServlet would echo the request, with whatever a proxy has added to it.
+                response.setHeader("Allow", ServletContainer.METHODS);
+                response.sendError(HttpServletResponse.SC_METHOD_NOT_ALLOWED);
+            } else {
+                enter(request.dispatch, request, response);
+            }
+        } catch (Throwable e) {
+            thrown = e;
+        }
+        settle();
+        if (async == null && listening > 0) {
+            leaveScope();
         }
     }
 
-    /** Runs a dispatch that the container starts, between the request listeners, which keep state on its thread. */
+    private void leaveScope() {
+        List<ServletRequestListener> told = application.listeners.requests.subList(0, listening);
+        listening = 0;
+        Listeners.tell(
+                told.reversed(), listener -> listener.requestDestroyed(new ServletRequestEvent(application, request)));
+    }
+
+    /** Waits for the end of an asynchronous cycle, and does what it asks for. */
+    private void resume(Async cycle) {
+        Throwable opening = thrown;
+        thrown = null;
+        if (opening != null) {
+            response.setStatus(HttpServletResponse.SC_INTERNAL_SERVER_ERROR);
+        }
+        Throwable unhandled = cycle.await(opening);
+        response.output.stopListening();
+        if (unhandled != null) {
+            report(unhandled, true);
+        } else if (opening != null && ClientAbortException.in(opening) == null) {
+            exchange.errorReply(opening); // A listener has answered for it, but it still belongs in the log.
+        }
+        Listeners.Step next = cycle.close();
+        Throwable failure = next == null ? null : pass(next);
+        thrown = failure;
+        settle();
+        if (failure != null && !cycle.isOpen()) {
+            cycle.tellError(failure);
+        }
+    }
+
+    /** Answers the failure or error that a pass has left, unless that has opened an asynchronous cycle. */
+    private void settle() {
+        while ((thrown != null || response.hasError()) && !isAsync()) {
+            Throwable failure = thrown;
+            thrown = null;
+            report(failure, true);
+        }
+    }
+
+    /** A client that has gone and a timeout are nobody's fault, and must not reach the log as one. */
+    private void cutShort(Throwable failure) throws Exception {
+        IOException abort = ClientAbortException.in(failure);
+        if (abort == null && !(failure instanceof Async.Timeout)) {
+            throw failure instanceof Exception e ? e : new ServletException(failure);
+        }
+        if (response.output.isWhole()) {
+            response.finish();
+        } else if (abort != null) {
+            throw abort;
+        } else {
+            exchange.abort();
+            throw new ClientAbortException(failure);
+        }
+    }
+
+    /** Runs a further dispatch that the container starts. */
     private @Nullable Throwable pass(Listeners.Step dispatch) {
         request.asyncSupported = true;
-        List<ServletRequestListener> listeners = application.listeners.requests;
-        if (listeners.isEmpty()) {
-            return attempt(dispatch);
+        return attempt(dispatch);
+    }
+
+    /** Tells listeners, on this thread if the place where they belong has no room: they release what the request holds. */
+    void tell(Runnable news) {
+        if (attempt(news::run) != null) {
+            application.<@Nullable Void, RuntimeException>call(() -> {
+                news.run();
+                return null;
+            });
         }
-        return attempt(() -> {
-            ServletRequestEvent event = new ServletRequestEvent(application, request);
-            try {
-                listeners.forEach(listener -> listener.requestInitialized(event));
-                dispatch.run();
-            } finally {
-                Listeners.tell(listeners.reversed(), listener -> listener.requestDestroyed(event));
-            }
-        });
     }
 
     /** Runs application code where it belongs, and returns what it threw. */
@@ -158,24 +242,36 @@ final class Visit {
 
     /** Answers a failure, or with none an error that the application has sent. A request gets one try at a page. */
     private void report(@Nullable Throwable failure, boolean withPage) {
-        if (response.output.isSent() || response.output.isBroken()) {
+        Thread.interrupted(); // One that the application has restored must not cut the page short.
+        String message = failure == null ? response.errorMessage() : null;
+        if (!response.output.retract()) {
             late = late == null ? failure : late;
             response.clearError();
             return;
         }
         Response plain = failure == null ? null : plainReply(failure);
-        String message = failure == null ? response.errorMessage() : failure.getMessage();
         response.restart(plain);
-        int status = response.getStatus();
-        Throwable thrown = failure instanceof Async.Timeout ? null : failure;
-        Target page = withPage ? application.target(application.settings.errorPages.find(status, thrown)) : null;
+        if (failure != null && !(failure instanceof Async.Timeout)) {
+            Throwable cause =
+                    failure instanceof ServletException && failure.getCause() != null ? failure.getCause() : failure;
+            request.values.put(RequestDispatcher.ERROR_EXCEPTION, cause);
+            message = cause.getMessage();
+        }
+        // A framework that calls sendError may have named the exception itself.
+        Throwable named = request.getAttribute(RequestDispatcher.ERROR_EXCEPTION) instanceof Throwable e ? e : null;
+        Target page = withPage && !reported
+                ? application.target(application.settings.errorPages.find(
+                        response.getStatus(), failure instanceof ServletException ? failure : named))
+                : null;
+        reported = true;
         if (page == null) {
             response.writePlain(plain);
             return;
         }
+        response.output.reset();
         Dispatcher dispatcher = new Dispatcher(page.match().servlet(), page);
         Map<String, @Nullable Object> attributes = dispatcher.forwarding(request);
-        describe(status, message, thrown, attributes);
+        describe(message, named, attributes);
         Throwable second = pass(() -> dispatcher.dispatch(this, DispatcherType.ERROR, attributes, request, response));
         if (second != null) {
             report(second, false);
@@ -200,21 +296,13 @@ final class Visit {
     }
 
     private void describe(
-            int status,
-            @Nullable String message,
-            @Nullable Throwable failure,
-            Map<String, @Nullable Object> attributes) {
-        attributes.put(RequestDispatcher.ERROR_STATUS_CODE, status);
+            @Nullable String message, @Nullable Throwable failure, Map<String, @Nullable Object> attributes) {
+        attributes.put(RequestDispatcher.ERROR_STATUS_CODE, response.getStatus());
         attributes.put(RequestDispatcher.ERROR_MESSAGE, message == null ? "" : message);
-        attributes.put(RequestDispatcher.ERROR_METHOD, request.getMethod());
-        attributes.put(RequestDispatcher.ERROR_REQUEST_URI, request.getRequestURI());
-        attributes.put(RequestDispatcher.ERROR_QUERY_STRING, request.getQueryString());
-        attributes.put(RequestDispatcher.ERROR_SERVLET_NAME, request.dispatch.servlet.getName());
-        if (failure != null) {
-            Throwable cause =
-                    failure instanceof ServletException && failure.getCause() != null ? failure.getCause() : failure;
-            attributes.put(RequestDispatcher.ERROR_EXCEPTION, cause);
-            attributes.put(RequestDispatcher.ERROR_EXCEPTION_TYPE, cause.getClass());
-        }
+        attributes.put(RequestDispatcher.ERROR_METHOD, received.method());
+        attributes.put(RequestDispatcher.ERROR_REQUEST_URI, request.first.shown.uri());
+        attributes.put(RequestDispatcher.ERROR_QUERY_STRING, request.first.shown.query());
+        attributes.put(RequestDispatcher.ERROR_SERVLET_NAME, request.first.servlet.getName());
+        attributes.put(RequestDispatcher.ERROR_EXCEPTION_TYPE, failure == null ? null : failure.getClass());
     }
 }

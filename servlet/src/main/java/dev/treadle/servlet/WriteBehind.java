@@ -5,8 +5,8 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.Objects;
-import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a stream non-blocking for a {@link WriteListener}: a virtual thread does the writes, in order. */
@@ -14,14 +14,18 @@ final class WriteBehind {
     /** The stream is ready while less than this is waiting. */
     private static final int READY_BYTES = 64 * 1024;
 
+    /** About what the objects of a write take, so that tiny ones are bounded too. */
+    private static final int WRITE_BYTES = 64;
+
     private final WriteListener listener;
     private final Callbacks callbacks;
     private final Application application;
 
     // Guarded by this.
-    private final Queue<Write> writes = new ArrayDeque<>();
+    private final Deque<Write> writes = new ArrayDeque<>();
     private long waitingBytes;
     private boolean owesCallback;
+    private boolean listening = true;
     private @Nullable IOException failure;
 
     /** No bytes stand for a flush. */
@@ -44,17 +48,28 @@ final class WriteBehind {
         }
     }
 
+    synchronized boolean isBusy() {
+        return !writes.isEmpty();
+    }
+
+    /** From now on a write waits for those before it. */
+    synchronized void stopListening() {
+        listening = false;
+    }
+
     synchronized boolean isReady() {
+        if (!listening) {
+            return true;
+        }
         owesCallback |= waitingBytes >= READY_BYTES;
         return !owesCallback && failure == null;
     }
 
     /** This keeps what is waiting in bounds. */
     synchronized void checkReady() throws IOException {
-        if (failure != null) {
-            throw failure;
-        }
-        if (!isReady()) {
+        if (!listening || failure != null) {
+            await();
+        } else if (!isReady()) {
             throw new IllegalStateException("with a WriteListener, write only while isReady says so");
         }
     }
@@ -68,9 +83,10 @@ final class WriteBehind {
     }
 
     private synchronized void add(Write write) {
-        if (failure == null) {
+        boolean repeatsFlush = write.bytes.length == 0 && !writes.isEmpty() && writes.getLast().bytes.length == 0;
+        if (failure == null && !repeatsFlush) {
             writes.add(write);
-            waitingBytes += write.bytes.length;
+            waitingBytes += WRITE_BYTES + write.bytes.length;
             if (writes.size() == 1) {
                 application.startThread(() -> drain(write));
             }
@@ -87,13 +103,13 @@ final class WriteBehind {
                 }
             }
         } catch (IOException | RuntimeException e) {
-            fail(new ClientAbortException(e.getMessage(), e));
+            fail(new ClientAbortException(e));
         }
     }
 
     /** Returns the next write. */
     private synchronized @Nullable Write done() {
-        waitingBytes -= writes.remove().bytes.length;
+        waitingBytes -= WRITE_BYTES + writes.remove().bytes.length;
         if (writes.isEmpty()) {
             notifyAll();
             if (owesCallback) {
@@ -121,10 +137,10 @@ final class WriteBehind {
                 wait();
             }
         } catch (InterruptedException e) {
-            throw new ClientAbortException("interrupted before the reply was written", e);
+            throw new ClientAbortException(e);
         }
         if (failure != null) {
-            throw failure;
+            throw new ClientAbortException(failure);
         }
     }
 }

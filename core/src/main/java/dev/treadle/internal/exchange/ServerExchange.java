@@ -365,7 +365,8 @@ public abstract class ServerExchange extends Arrival {
 
     /** Throws where that is how a client leaves, and no fault. A read can find out before {@link #clientLeft} has. */
     final void bodyCutShort() {
-        if ((longLived || (abandonable && version() == Version.HTTP_2)) && announceCancel()) {
+        if (((longLived && !outlastsDisconnect()) || (abandonable && version() == Version.HTTP_2))
+                && announceCancel()) {
             cancel(Reason.DISCONNECT);
             cancellation().throwIfCancelled();
         }
