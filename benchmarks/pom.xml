@@ -31,6 +31,9 @@
     <module>treadle-spring</module>
     <module>tomcat</module>
     <module>jetty</module>
+    <module>rest</module>
+    <module>treadle-rest</module>
+    <module>helidon-mp</module>
     <module>concurrency</module>
   </modules>
 

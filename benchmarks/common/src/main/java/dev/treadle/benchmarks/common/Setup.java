@@ -34,7 +34,9 @@ public enum Setup {
     /** Metrics and an access log. */
     OBSERVED,
     /** One Spring Boot application, on each server. */
-    SPRING;
+    SPRING,
+    /** One Jakarta REST resource, on each server. */
+    REST;
 
     public static final String KEY_STORE = "server.p12";
     public static final String KEY_STORE_PASSWORD = "benchmark";

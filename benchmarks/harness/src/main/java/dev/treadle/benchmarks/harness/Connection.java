@@ -63,9 +63,12 @@ final class Connection implements Closeable {
         Map<String, String> headers = headers(in);
         String expected = call.reply().get();
         boolean chunked = "chunked".equals(headers.get("transfer-encoding"));
-        boolean common = CONTENT_TYPE.equalsIgnoreCase(headers.get("content-type"))
+        boolean json = expected.startsWith("{");
+        // Frameworks write no space before the charset.
+        String type = headers.getOrDefault("content-type", "").replaceFirst("; ?", "; ");
+        boolean common = type.equalsIgnoreCase(json ? "application/json" : CONTENT_TYPE)
                 && (chunked
-                        ? call.equals(Call.STREAM)
+                        ? json || call.equals(Call.STREAM)
                         : Integer.toString(expected.length()).equals(headers.get("content-length")))
                 && headers.containsKey("date");
         call.expect(common, "the headers " + headers);

@@ -25,7 +25,8 @@ enum Contender {
     GRPC_VIRTUAL("grpc-java, virtual"),
     TOMCAT("Tomcat"),
     TOMCAT_POOL("Tomcat, pool"),
-    JETTY("Jetty");
+    JETTY("Jetty"),
+    HELIDON_MP("Helidon MP");
 
     private static final String OWN_JAR_PREFIX = "treadle-benchmarks-";
     // Without the first two, Netty on JDK 25 warns about its native library and gives up Unsafe.
@@ -69,7 +70,7 @@ enum Contender {
     /** The JVM flags that give this server its best settings for the workload. */
     List<String> tuning(Workload workload) {
         return switch (this) {
-            case TREADLE, TREADLE_PLAIN, JDK, APACHE -> List.of();
+            case TREADLE, TREADLE_PLAIN, JDK, APACHE, HELIDON_MP -> List.of();
             case TOMCAT, TOMCAT_POOL ->
                 List.of(
                         "-Dspring.threads.virtual.enabled=" + (this == TOMCAT),
@@ -118,16 +119,18 @@ enum Contender {
         return Locations.log(id());
     }
 
-    /** Treadle's gRPC, web and Spring rows have modules of their own, which keeps their jars out of the other workloads. */
+    /** Treadle's gRPC, web and framework rows have modules of their own, which keeps their jars out of the other workloads. */
     private String module(Workload workload) {
         return switch (this) {
             case GRPC_VIRTUAL -> GRPC_JAVA.id();
             case TREADLE_PLAIN -> TREADLE.id();
             case TOMCAT_POOL -> TOMCAT.id();
             case TREADLE ->
-                workload.needs(Setup.SPRING)
-                        ? "treadle-spring"
-                        : workload.isGrpc() ? "treadle-grpc" : workload.isWeb() ? "treadle-web" : id();
+                switch (workload.setup().orElse(Setup.ROUTES)) {
+                    case SPRING -> "treadle-spring";
+                    case REST -> "treadle-rest";
+                    default -> workload.isGrpc() ? "treadle-grpc" : workload.isWeb() ? "treadle-web" : id();
+                };
             default -> id();
         };
     }

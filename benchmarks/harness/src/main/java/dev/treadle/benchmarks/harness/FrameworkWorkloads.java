@@ -1,5 +1,6 @@
 package dev.treadle.benchmarks.harness;
 
+import static dev.treadle.benchmarks.harness.Contender.HELIDON_MP;
 import static dev.treadle.benchmarks.harness.Contender.JETTY;
 import static dev.treadle.benchmarks.harness.Contender.TOMCAT;
 import static dev.treadle.benchmarks.harness.Contender.TOMCAT_POOL;
@@ -36,7 +37,20 @@ final class FrameworkWorkloads {
                     Wrk.of(256, Call.QUERY),
                     1));
 
+    static final List<Workload> REST = List.of(
+            rest(
+                    "rest-json",
+                    "a resource returns a record as JSON, 256 connections",
+                    new CpuPerRequest(Wrk.of(256, Call.JSON_GREETING), WARM)),
+            rest("rest-launch", "JVM launch to that application's first reply, default heap", new LaunchTime()));
+
     private FrameworkWorkloads() {}
+
+    private static Workload rest(String name, String description, Method method) {
+        return new Workload(name, description, method, List.of(times(1.5, HELIDON_MP)))
+                .with(Setup.REST)
+                .beside(HELIDON_MP);
+    }
 
     private static Workload spring(String name, String description, Load load, double timesTomcat) {
         return new Workload(name, description, new CpuPerRequest(load, WARM), List.of(times(timesTomcat, TOMCAT)))

@@ -280,7 +280,8 @@ final class Workloads {
             new Group("client", CLIENT),
             new Group("grpc", GRPC),
             new Group("web", WEB),
-            new Group("spring", FrameworkWorkloads.SPRING));
+            new Group("spring", FrameworkWorkloads.SPRING),
+            new Group("rest", FrameworkWorkloads.REST));
 
     static final List<Workload> ALL =
             GROUPS.stream().flatMap(group -> group.workloads().stream()).toList();
