@@ -1,15 +1,19 @@
 package dev.treadle.web;
 
 import dev.treadle.http.Headers;
+import dev.treadle.http.Request;
 import dev.treadle.internal.base.Log;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -32,9 +36,40 @@ public final class TrustedProxies {
     private static final Pattern WITH_PORT = Pattern.compile("(?:\\[(" + IPV6 + ")]|(" + IPV4 + "))(?::[\\w.-]+)?");
     private static final Pattern ID = Pattern.compile("[\\w.:=+/-]{8,128}");
 
-    private final List<Network> networks = new ArrayList<>();
+    private static final Pattern PORT = Pattern.compile("[1-9]\\d{0,4}");
+
+    /** No empty segment, which a link would take for a host, and none of dots. */
+    private static final Pattern PREFIX = Pattern.compile("(?:/(?!\\.\\.?(?:/|$))[\\w.~-]++){0,32}/?");
+
+    private final Predicate<InetAddress> addresses;
     private final boolean unixSockets;
     private final boolean standard;
+    private final boolean reportsPort;
+    private final Map<Header, String> names;
+
+    /** The {@code X-Forwarded-} headers. */
+    public enum Header {
+        FOR("X-Forwarded-For"),
+        PROTO("X-Forwarded-Proto"),
+        HOST("X-Forwarded-Host"),
+        PORT("X-Forwarded-Port"),
+        PREFIX("X-Forwarded-Prefix");
+
+        private final String usualName;
+
+        Header(String usualName) {
+            this.usualName = usualName;
+        }
+    }
+
+    /** A client's address that a trusted proxy has reported, which is how {@link #prefix} knows that there was one. */
+    private static final class Reported extends InetSocketAddress {
+        private static final long serialVersionUID = 1L;
+
+        Reported(InetAddress address) {
+            super(address, 0);
+        }
+    }
 
     /**
      * Where a request came from.
@@ -60,15 +95,31 @@ public final class TrustedProxies {
         }
     }
 
-    private TrustedProxies(String[] proxies, boolean standard) {
+    private TrustedProxies(
+            Predicate<InetAddress> addresses,
+            boolean unixSockets,
+            boolean standard,
+            boolean reportsPort,
+            Map<Header, String> names) {
+        this.addresses = addresses;
+        this.unixSockets = unixSockets;
         this.standard = standard;
-        this.unixSockets =
-                Arrays.stream(proxies).anyMatch(proxy -> proxy.strip().equalsIgnoreCase("unix"));
-        for (String proxy : proxies) {
-            if (!proxy.strip().equalsIgnoreCase("unix")) {
-                networks.add(network(proxy.strip()));
-            }
-        }
+        this.reportsPort = reportsPort;
+        this.names = names;
+    }
+
+    private static TrustedProxies of(String[] proxies, boolean standard) {
+        List<Network> networks = Arrays.stream(proxies)
+                .map(String::strip)
+                .filter(proxy -> !proxy.equalsIgnoreCase("unix"))
+                .map(TrustedProxies::network)
+                .toList();
+        return new TrustedProxies(
+                address -> networks.stream().anyMatch(network -> network.contains(address)),
+                networks.size() < proxies.length,
+                standard,
+                false,
+                Map.of());
     }
 
     /**
@@ -77,12 +128,43 @@ public final class TrustedProxies {
      * @param proxies addresses, ranges such as {@code 10.0.0.0/8}, or {@code unix} for whoever reaches a Unix socket
      */
     public static TrustedProxies xForwarded(String... proxies) {
-        return new TrustedProxies(proxies, false);
+        return of(proxies, false);
     }
 
     /** Proxies that write {@code Forwarded} (RFC 7239), given as for {@link #xForwarded}. */
     public static TrustedProxies forwarded(String... proxies) {
-        return new TrustedProxies(proxies, true);
+        return of(proxies, true);
+    }
+
+    /** Trusts these addresses too. The test runs for each request, and must not wait. */
+    public TrustedProxies or(Predicate<InetAddress> more) {
+        return new TrustedProxies(addresses.or(more), unixSockets, standard, reportsPort, names);
+    }
+
+    /**
+     * For proxies that report the port, and so set or remove {@code X-Forwarded-Port}. That header then counts. Where they
+     * report a scheme and no port, the port is the scheme's usual one, and not that of {@code Host}.
+     */
+    public TrustedProxies withPort() {
+        return new TrustedProxies(addresses, unixSockets, standard, true, names);
+    }
+
+    /** Reads another header, such as {@code X-Real-IP}, in place of a usual one. With an empty name it reads none. */
+    public TrustedProxies withName(Header header, String name) {
+        Map<Header, String> changed = new HashMap<>(names);
+        changed.put(header, name.strip());
+        return new TrustedProxies(addresses, unixSockets, standard, reportsPort, Map.copyOf(changed));
+    }
+
+    /**
+     * The last {@code X-Forwarded-Prefix}, without a closing slash, if the request came to the server from one of these
+     * proxies. They must set or remove that header.
+     */
+    public Optional<String> prefix(Request request) {
+        return request.remoteAddress()
+                .filter(client -> client instanceof Reported || trusts(client))
+                .map(_ -> matching(PREFIX, last(request.headers(), Header.PREFIX)))
+                .map(path -> path.replaceFirst("/$", ""));
     }
 
     private static Network network(String text) {
@@ -115,9 +197,7 @@ public final class TrustedProxies {
     }
 
     private boolean trusts(SocketAddress peer) {
-        return peer instanceof InetSocketAddress inet
-                ? networks.stream().anyMatch(network -> network.contains(inet.getAddress()))
-                : unixSockets;
+        return peer instanceof InetSocketAddress inet ? addresses.test(inet.getAddress()) : unixSockets;
     }
 
     /**
@@ -131,21 +211,45 @@ public final class TrustedProxies {
             return null;
         }
         SocketAddress client = peer;
-        String scheme = standard ? null : last(headers, "X-Forwarded-Proto");
-        String authority = standard ? null : last(headers, "X-Forwarded-Host");
-        for (String hop : hops(headers, standard ? "Forwarded" : "X-Forwarded-For")) {
+        String scheme = last(headers, Header.PROTO);
+        String authority = last(headers, Header.HOST);
+        for (String hop : hops(headers, standard ? "Forwarded" : name(Header.FOR))) {
             Map<String, String> said =
                     standard ? FieldValue.parameters(FieldValue.split(hop, ';', true), true) : Map.of("for", hop);
             scheme = said.getOrDefault("proto", scheme);
             authority = said.getOrDefault("host", authority);
             InetAddress address = nodeAddress(said.getOrDefault("for", ""));
-            client = address == null ? client : new InetSocketAddress(address, 0);
+            client = address == null ? client : new Reported(address);
             if (address == null || !trusts(client)) {
                 break;
             }
         }
+        scheme = scheme(scheme);
+        authority = matching(AUTHORITY, authority);
         return new Origin(
-                client, scheme(scheme), matching(AUTHORITY, authority), matching(ID, last(headers, "X-Request-Id")));
+                client,
+                scheme,
+                reportsPort ? withReportedPort(authority, scheme != null, headers) : authority,
+                matching(ID, last(headers, "X-Request-Id")));
+    }
+
+    private @Nullable String withReportedPort(@Nullable String reported, boolean schemeIsReported, Headers headers) {
+        String port = matching(PORT, last(headers, Header.PORT));
+        boolean hasPort = port != null && Integer.parseInt(port) <= 65_535;
+        if (!hasPort && (reported != null || !schemeIsReported)) {
+            return reported;
+        }
+        Matcher parts = AUTHORITY.matcher(
+                reported != null ? reported : headers.first("Host").orElse(""));
+        return parts.matches() ? parts.group(1) + (hasPort ? ":" + port : "") : null;
+    }
+
+    private String name(Header header) {
+        return names.getOrDefault(header, header.usualName);
+    }
+
+    private @Nullable String last(Headers headers, Header header) {
+        return standard ? null : last(headers, name(header));
     }
 
     /**

@@ -162,4 +162,75 @@ class TrustedProxiesTest {
                 .isThrownBy(() -> TrustedProxies.forwarded(proxy))
                 .withMessageContaining(proxy);
     }
+
+    @ParameterizedTest
+    @CsvSource(textBlock = """
+            https, outer.example,      8443,  outer.example:8443
+            https, outer.example:81,   8443,  outer.example:8443
+            https, outer.example:81,   '',    outer.example:81
+            https, [2001:db8::1],      8443,  [2001:db8::1]:8443
+            https, '',                 8443,  inner:8443
+            https, '',                 '',    inner
+            https, '',                 65536, inner
+            https, '',                 0,     inner
+            https, '',                 80/x,  inner
+            '',    '',                 8443,  inner:8443
+            '',    '',                 '',
+            """)
+    void aReportedPortWinsAndAReportedSchemeBringsItsOwn(String scheme, String host, String port, String authority) {
+        Headers headers = Headers.of(
+                "Host", "inner:8080", "X-Forwarded-Proto", scheme, "X-Forwarded-Host", host, "X-Forwarded-Port", port);
+        assertThat(TrustedProxies.xForwarded("10.0.0.1")
+                        .withPort()
+                        .resolve(at("10.0.0.1"), headers)
+                        .authority())
+                .isEqualTo(authority);
+    }
+
+    @Test
+    void thePortCountsOnlyWhereItIsAskedForAndInItsOwnFamily() {
+        Headers headers = Headers.of("Host", "inner:8080", "X-Forwarded-Proto", "https", "X-Forwarded-Port", "1");
+        assertThat(TrustedProxies.xForwarded("10.0.0.1")
+                        .resolve(at("10.0.0.1"), headers)
+                        .authority())
+                .isNull();
+        assertThat(TrustedProxies.forwarded("10.0.0.1")
+                        .withPort()
+                        .resolve(at("10.0.0.1"), headers)
+                        .authority())
+                .isNull();
+    }
+
+    @Test
+    void aHeaderOfAnotherNameReplacesTheUsualOne() {
+        Headers headers =
+                Headers.of("X-Forwarded-For", "192.0.2.1", "X-Real-IP", "192.0.2.2", "X-Forwarded-Host", "a.example");
+        assertThat(TrustedProxies.xForwarded()
+                        .or(InetAddress::isSiteLocalAddress)
+                        .withName(TrustedProxies.Header.FOR, "X-Real-IP")
+                        .withName(TrustedProxies.Header.HOST, "")
+                        .resolve(at("10.0.0.1"), headers))
+                .isEqualTo(new TrustedProxies.Origin(at("192.0.2.2"), null, null, null));
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            127.0.0.1 | 192.0.2.1 | /shop/v1/       | /shop/v1
+            127.0.0.1 | ''        | /client, /shop  | /shop
+            127.0.0.1 | ''        | /               | ''
+            127.0.0.1 | ''        | //other.example | none
+            127.0.0.1 | ''        | /a/../b         | none
+            127.0.0.1 | ''        | /a"b            | none
+            10.0.0.1  | 10.0.0.1  | /shop           | none
+            """)
+    void aPrefixCountsIfItIsAPlainPathFromAListedProxy(String listed, String client, String sent, String seen)
+            throws Exception {
+        TrustedProxies proxies = TrustedProxies.xForwarded(listed);
+        Wire wire = servers.connect(
+                Servers.serving(request -> Response.text(proxies.prefix(request).orElse("none")))
+                        .trustedProxies(proxies));
+        assertThat(wire.get("/", "X-Forwarded-For: " + client, "X-Forwarded-Prefix: " + sent)
+                        .body())
+                .isEqualTo(seen);
+    }
 }
