@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import javax.net.ssl.ExtendedSSLSession;
 import javax.net.ssl.SNIHostName;
 import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLSession;
 import javax.net.ssl.X509ExtendedKeyManager;
 import javax.net.ssl.X509ExtendedTrustManager;
 import org.jspecify.annotations.Nullable;
@@ -33,18 +34,22 @@ record ByServerName<M>(Map<String, M> managers) {
         return new ByServerName<>(managers);
     }
 
-    /** The name that the client asks for, else its wildcard, else the empty one. */
-    String nameFor(SSLEngine engine) {
-        if (engine.getHandshakeSession() instanceof ExtendedSSLSession session
-                && !session.getRequestedServerNames().isEmpty()
-                && session.getRequestedServerNames().getFirst() instanceof SNIHostName host) {
-            String name = host.getAsciiName().toLowerCase(Locale.ROOT);
-            return Stream.of(name, name.replaceFirst("^[^.]+", "*"))
-                    .filter(managers::containsKey)
-                    .findFirst()
-                    .orElse("");
-        }
-        return "";
+    /** The configured name for the one that the client asked for in its handshake. */
+    String nameFor(@Nullable SSLSession session) {
+        return session instanceof ExtendedSSLSession extended
+                        && !extended.getRequestedServerNames().isEmpty()
+                        && extended.getRequestedServerNames().getFirst() instanceof SNIHostName host
+                ? nameFor(host.getAsciiName())
+                : "";
+    }
+
+    /** The host's own name, else its wildcard, else the empty one. */
+    String nameFor(String host) {
+        String name = host.toLowerCase(Locale.ROOT);
+        return Stream.of(name, name.replaceFirst("^[^.]+", "*"))
+                .filter(managers::containsKey)
+                .findFirst()
+                .orElse("");
     }
 
     M get(String name) {
@@ -62,7 +67,7 @@ record ByServerName<M>(Map<String, M> managers) {
         @Override
         public @Nullable String chooseEngineServerAlias(
                 String keyType, Principal @Nullable [] issuers, SSLEngine engine) {
-            String name = all.nameFor(engine);
+            String name = all.nameFor(engine.getHandshakeSession());
             String alias = all.get(name).chooseEngineServerAlias(keyType, issuers, engine);
             return alias == null ? null : name + " " + alias;
         }
@@ -111,7 +116,7 @@ record ByServerName<M>(Map<String, M> managers) {
         @Override
         public void checkClientTrusted(X509Certificate[] chain, String authType, SSLEngine engine)
                 throws CertificateException {
-            all.get(all.nameFor(engine)).checkClientTrusted(chain, authType, engine);
+            all.get(all.nameFor(engine.getHandshakeSession())).checkClientTrusted(chain, authType, engine);
         }
 
         /** Names none, since the JDK does not say which server name it asks for. */

@@ -1,15 +1,21 @@
 package dev.treadle.spring;
 
 import dev.treadle.servlet.ContainerBuilder;
-import dev.treadle.servlet.ServletContainer;
 import dev.treadle.servlet.websocket.WebSocketInitializer;
 import java.io.File;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.boot.web.error.ErrorPage;
+import org.springframework.boot.web.server.WebServerException;
 import org.springframework.boot.web.server.servlet.CookieSameSiteSupplier;
 import org.springframework.boot.web.server.servlet.DocumentRoot;
 import org.springframework.boot.web.server.servlet.ServletContextInitializers;
@@ -18,34 +24,53 @@ import org.springframework.boot.web.servlet.ServletContextInitializer;
 
 /** Turns Boot's settings for a servlet container into Treadle's. */
 final class ContainerSettings {
+    /** As Boot has them on Tomcat. A page that sets only its locale depends on it. */
+    private static final List<Locale> UTF_8_LOCALES = List.of(Locale.ENGLISH, Locale.FRENCH, Locale.JAPANESE);
+
     private ContainerSettings() {}
 
-    static ContainerBuilder of(
-            ServletWebServerSettings settings, Set<ErrorPage> errorPages, ServletContextInitializer... initializers) {
-        ContainerBuilder container = ServletContainer.builder()
+    static void apply(
+            ServletWebServerSettings settings,
+            Set<ErrorPage> errorPages,
+            ServletContextInitializer[] initializers,
+            ContainerBuilder container) {
+        container
                 .contextPath(settings.getContextPath().toString())
                 .defaultServlet(settings.isRegisterDefaultServlet())
                 .initializer(new WebSocketInitializer());
         if (settings.getDisplayName() != null) {
             container.displayName(settings.getDisplayName());
         }
+        container.documentRoot(documentRoot(settings));
+        settings.getMimeMappings()
+                .forEach(mapping -> container.mimeType(mapping.getExtension(), mapping.getMimeType()));
+        UTF_8_LOCALES.forEach(locale -> container.localeCharset(locale, StandardCharsets.UTF_8));
+        settings.getLocaleCharsetMappings().forEach(container::localeCharset);
+        errorPages.forEach(page -> add(page, container));
+        sessions(settings.getSession(), container);
+        sameSite(settings, container);
+        for (ServletContextInitializer initializer : ServletContextInitializers.from(settings, initializers)) {
+            container.initializer((_, context) -> initializer.onStartup(context));
+        }
+        container.initializer(
+                (_, context) -> settings.getWebListenerClassNames().forEach(context::addListener));
+    }
+
+    /** Boot's servers all have one, if only an empty one, and applications count on {@code getRealPath}. */
+    private static Path documentRoot(ServletWebServerSettings settings) {
         DocumentRoot root = new DocumentRoot(LogFactory.getLog(TreadleServletWebServerFactory.class));
         root.setDirectory(settings.getDocumentRoot());
         File folder = root.getValidDirectory();
         if (folder != null) {
-            container.documentRoot(folder.toPath());
+            return folder.toPath();
         }
-        settings.getMimeMappings()
-                .forEach(mapping -> container.mimeType(mapping.getExtension(), mapping.getMimeType()));
-        settings.getLocaleCharsetMappings().forEach(container::localeCharset);
-        errorPages.forEach(page -> add(page, container));
-        sessions(settings.getSession(), container);
-        sameSite(List.copyOf(settings.getCookieSameSiteSuppliers()), container);
-        for (ServletContextInitializer initializer : ServletContextInitializers.from(settings, initializers)) {
-            container.initializer((_, context) -> initializer.onStartup(context));
+        try {
+            Path empty = Files.createTempDirectory("treadle-docbase-");
+            empty.toFile().deleteOnExit();
+            return empty;
+        } catch (IOException e) {
+            throw new WebServerException("Unable to create a document root in java.io.tmpdir", e);
         }
-        return container.initializer(
-                (_, context) -> settings.getWebListenerClassNames().forEach(context::addListener));
     }
 
     private static void add(ErrorPage page, ContainerBuilder container) {
@@ -80,17 +105,25 @@ final class ContainerSettings {
         }
     }
 
-    private static void sameSite(List<CookieSameSiteSupplier> suppliers, ContainerBuilder container) {
-        if (!suppliers.isEmpty()) {
-            container.cookieRule(cookie -> {
-                if (cookie.getAttribute("SameSite") == null) {
-                    suppliers.stream()
-                            .map(supplier -> supplier.getSameSite(cookie))
-                            .filter(Objects::nonNull)
-                            .findFirst()
-                            .ifPresent(policy -> cookie.setAttribute("SameSite", policy.attributeValue()));
-                }
-            });
+    private static void sameSite(ServletWebServerSettings settings, ContainerBuilder container) {
+        List<CookieSameSiteSupplier> suppliers = new ArrayList<>(settings.getCookieSameSiteSuppliers());
+        if (suppliers.isEmpty()) {
+            return;
         }
+        var session = settings.getSession().getCookie();
+        if (session.getSameSite() != null) {
+            // Even a setting that omits the attribute comes before the suppliers.
+            suppliers.addFirst(CookieSameSiteSupplier.of(session.getSameSite())
+                    .whenHasName(Objects.requireNonNullElse(session.getName(), "JSESSIONID")));
+        }
+        container.cookieRule(cookie -> {
+            if (cookie.getAttribute("SameSite") == null) {
+                suppliers.stream()
+                        .map(supplier -> supplier.getSameSite(cookie))
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .ifPresent(policy -> cookie.setAttribute("SameSite", policy.attributeValue()));
+            }
+        });
     }
 }

@@ -22,10 +22,12 @@ final class IncompatibleSetupException extends RuntimeException {
 
     static void check(Environment environment, @Nullable ClassLoader loader) {
         if (environment.getProperty("spring.mvc.view.suffix", "").strip().matches("(?i).*\\.jspx?")
-                || ClassUtils.isPresent("org.apache.jasper.servlet.JspServlet", loader)) {
+                || (ClassUtils.isPresent("org.apache.jasper.servlet.JspServlet", loader)
+                        && environment.getProperty("server.servlet.jsp.registered", Boolean.class, true))) {
             throw new IncompatibleSetupException(
                     "The application uses JSP, which Treadle does not have.",
-                    "Move its views to a template engine such as Thymeleaf, and remove Jasper and spring.mvc.view.suffix.");
+                    "Move its views to a template engine such as Thymeleaf, and remove Jasper and spring.mvc.view.suffix."
+                            + " If Jasper is there for another purpose, set server.servlet.jsp.registered=false.");
         }
         checkAbsent("Tomcat", "org.springframework.boot.tomcat.TomcatWebServer", loader);
         checkAbsent("Jetty", "org.springframework.boot.jetty.JettyWebServer", loader);

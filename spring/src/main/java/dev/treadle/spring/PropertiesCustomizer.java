@@ -10,7 +10,6 @@ import java.nio.file.Path;
 import java.util.Objects;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.boot.thread.Threading;
 import org.springframework.boot.web.server.WebServerFactoryCustomizer;
 import org.springframework.boot.web.server.context.WebServerApplicationContext;
 import org.springframework.context.ApplicationContext;
@@ -33,11 +32,20 @@ record PropertiesCustomizer(ApplicationContext context, ServerSettings own)
         Binder binder = Binder.get(environment);
         TomcatKeys tomcat = new TomcatKeys(binder);
         tomcat.applyTo(factory);
+        tomcat.applyForwardedHeaders(factory);
+        if (own.trustedProxies() == null) {
+            tomcat.applyProxies(factory);
+        } else {
+            factory.setTrustedProxies(own.trustedProxies());
+        }
         // Boot's bean says 8 KB when nothing is set, which would undo the larger default.
-        binder.bind("server.max-http-request-header-size", DataSize.class)
-                .map(size -> Math.toIntExact(size.toBytes()))
-                .ifBound(bytes -> factory.addServerCustomizer(
-                        server -> server.maxRequestLineBytes(bytes).maxHeadBytes(bytes)));
+        int headBytes = Math.toIntExact(binder.bind("server.max-http-request-header-size", DataSize.class)
+                .map(DataSize::toBytes)
+                .orElse(0L));
+        if (headBytes > 0) {
+            factory.addServerCustomizer(
+                    server -> server.maxRequestLineBytes(headBytes).maxHeadBytes(headBytes));
+        }
         factory.addServerCustomizer(own::applyTo);
         FormLimits forms = own.applyTo(tomcat.applyTo(FormLimits.DEFAULTS));
         factory.addContainerCustomizer(container -> container.formLimits(forms));
@@ -45,26 +53,22 @@ record PropertiesCustomizer(ApplicationContext context, ServerSettings own)
         if (maxSessions != null) {
             factory.addContainerCustomizer(container -> container.maxSessions(maxSessions));
         }
-        if (own.trustedProxies() != null) {
-            factory.setTrustedProxies(own.trustedProxies());
-        }
-        if (!Threading.VIRTUAL.isActive(environment)) {
+        if (!binder.bind(VirtualThreadsByDefault.KEY, Boolean.class).orElse(true)) {
             Execution pool = tomcat.pool();
             factory.addContainerCustomizer(container -> container.execution(pool));
         }
-        accessLog(tomcat, factory);
-        factory.addFilter(new Probes(environment));
-        if (!WebServerApplicationContext.hasServerNamespace(context, "management")
-                && !tomcat.unread().isEmpty()) {
+        boolean management = WebServerApplicationContext.hasServerNamespace(context, "management");
+        accessLog(tomcat, management, factory);
+        if (!management && !tomcat.unread().isEmpty()) {
             LogFactory.getLog(TreadleWebServer.class)
                     .warn("These properties have no effect on Treadle: " + String.join(", ", tomcat.unread()));
         }
     }
 
-    private void accessLog(TomcatKeys tomcat, TreadleServletWebServerFactory factory) {
+    private void accessLog(TomcatKeys tomcat, boolean management, TreadleServletWebServerFactory factory) {
         String place = own.accessLog() != null
                 ? own.accessLog()
-                : tomcat.accessLog().map(Path::toString).orElse(null);
+                : tomcat.accessLog(management).map(Path::toString).orElse(null);
         if (place != null) {
             AccessLog.Format format = Objects.requireNonNullElseGet(
                     own.accessLogFormat(),

@@ -4,18 +4,23 @@ import dev.treadle.concurrent.Execution;
 import dev.treadle.concurrent.Limit;
 import dev.treadle.web.AccessLog;
 import dev.treadle.web.FormLimits;
+import dev.treadle.web.TrustedProxies.Header;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
 import org.springframework.boot.web.server.ForwardedRequestHeaders;
 import org.springframework.util.StringUtils;
 import org.springframework.util.unit.DataSize;
@@ -34,9 +39,28 @@ final class TomcatKeys {
         this.binder = binder;
     }
 
-    <T> Optional<T> get(String key, Class<T> type) {
+    private <T> Optional<T> get(String key, Class<T> type) {
         read.add(plain(key));
         return Optional.ofNullable(binder.bind(PREFIX + key, type).orElse(null));
+    }
+
+    /** Empty for a value that has no equivalent, which then counts as unread. */
+    private <T> Optional<T> get(String key, Class<T> type, Predicate<T> hasEquivalent) {
+        Optional<T> value = get(key, type).filter(hasEquivalent);
+        if (value.isEmpty()) {
+            read.remove(plain(key));
+        }
+        return value;
+    }
+
+    /** Honours a key whose value asks for what Treadle does anyway. */
+    private <T> void accept(String key, Class<T> type, Predicate<T> isSoAlready) {
+        var _ = get(key, type, isSoAlready);
+    }
+
+    /** Tomcat takes zero or less as not set. */
+    private Optional<Integer> positive(String key) {
+        return get(key, Integer.class).filter(count -> count > 0);
     }
 
     /** The same for every spelling of a key, an environment variable's included. */
@@ -59,8 +83,8 @@ final class TomcatKeys {
 
     Execution pool() {
         return Execution.pool(Limit.builder("treadle-http")
-                .concurrency(get("threads.max", Integer.class).orElse(200))
-                .queue(get("threads.max-queue-capacity", Integer.class)
+                .concurrency(positive("threads.max").orElse(200))
+                .queue(positive("threads.max-queue-capacity")
                         .orElse(Integer.MAX_VALUE)) // The server's maxRequests bounds it.
                 .maxWait(FOR_EVER)
                 .build());
@@ -83,7 +107,13 @@ final class TomcatKeys {
                 .ifPresent(on -> factory.addContainerCustomizer(container -> container.redirectContextRoot(on)));
         servletFlag("use-relative-redirects")
                 .ifPresent(on -> factory.addContainerCustomizer(container -> container.relativeRedirects(on)));
-        proxies(factory);
+        // What a bound on connections guards is the work that they bring. An idle one costs Treadle next to nothing.
+        positive("max-connections")
+                .ifPresent(count -> factory.addServerCustomizer(server -> server.maxRequests(count)));
+        accept("max-keep-alive-requests", Integer.class, count -> count < 0);
+        accept("uri-encoding", Charset.class, StandardCharsets.UTF_8::equals);
+        accept("relaxed-query-chars", Character[].class, _ -> true);
+        accept("relaxed-path-chars", Character[].class, chars -> !List.of(chars).contains('\\'));
     }
 
     private Optional<Boolean> servletFlag(String key) {
@@ -94,56 +124,86 @@ final class TomcatKeys {
         return time.isPositive() ? time : FOR_EVER;
     }
 
-    private void proxies(TreadleServletWebServerFactory factory) {
-        get("remoteip.internal-proxies", String[].class).map(List::of).ifPresent(factory::setTrustedProxies);
-        get("remoteip.trusted-proxies", String[].class)
-                .ifPresent(more ->
-                        factory.setTrustedProxies(Stream.concat(factory.getTrustedProxies().stream(), Stream.of(more))
-                                .toList()));
-        // Naming either header turns Tomcat's valve on.
-        boolean address = namesHeader("remote-ip-header", "X-Forwarded-For");
-        boolean scheme = namesHeader("protocol-header", "X-Forwarded-Proto");
-        if ((address || scheme) && factory.getForwardedRequestHeaders() == null) {
-            factory.setForwardedRequestHeaders(ForwardedRequestHeaders.X_FORWARDED_WITHOUT_PREFIX);
+    private static int bounded(int count) {
+        return count < 0 ? Integer.MAX_VALUE : Math.max(1, count);
+    }
+
+    void applyProxies(TreadleServletWebServerFactory factory) {
+        get("remoteip.internal-proxies", String.class).ifPresent(proxies -> {
+            factory.setTrustedProxies(List.of());
+            trust(proxies, factory);
+        });
+        get("remoteip.trusted-proxies", String.class).ifPresent(proxies -> trust(proxies, factory));
+    }
+
+    /** Tomcat tells a list of ranges from a regular expression by a slash. */
+    private static void trust(String proxies, TreadleServletWebServerFactory factory) {
+        if (proxies.contains("/")) {
+            factory.setTrustedProxies(Stream.concat(factory.getTrustedProxies().stream(), Stream.of(proxies.split(",")))
+                    .toList());
+        } else {
+            Predicate<String> listed = Pattern.compile(proxies).asMatchPredicate();
+            factory.addProxiesCustomizer(trusted -> trusted.or(address -> listed.test(address.getHostAddress())));
         }
     }
 
-    /** To read the usual header in place of the one that the proxy sets would believe the client. */
-    private boolean namesHeader(String key, String usual) {
-        Optional<String> name = get("remoteip." + key, String.class).filter(StringUtils::hasText);
-        if (name.isPresent() && !name.get().strip().equalsIgnoreCase(usual)) {
-            throw new InvalidConfigurationPropertyValueException(
-                    PREFIX + "remoteip." + key, name.get(), "Treadle reads only " + usual + ", or Forwarded.");
+    void applyForwardedHeaders(TreadleServletWebServerFactory factory) {
+        Map<Header, String> names = new EnumMap<>(Header.class);
+        get("remoteip.remote-ip-header", String.class)
+                .filter(StringUtils::hasText)
+                .ifPresent(name -> names.put(Header.FOR, name));
+        get("remoteip.protocol-header", String.class)
+                .filter(StringUtils::hasText)
+                .ifPresent(name -> names.put(Header.PROTO, name));
+        // Naming either of those turns Tomcat's valve on.
+        if (!names.isEmpty() && factory.getForwardedRequestHeaders() == null) {
+            factory.setForwardedRequestHeaders(ForwardedRequestHeaders.X_FORWARDED_WITHOUT_PREFIX);
         }
-        return name.isPresent();
+        get("remoteip.host-header", String.class).ifPresent(name -> names.put(Header.HOST, name));
+        get("remoteip.port-header", String.class).ifPresent(name -> names.put(Header.PORT, name));
+        names.forEach((header, name) -> factory.addProxiesCustomizer(proxies -> proxies.withName(header, name)));
+        accept("remoteip.protocol-header-https-value", String.class, "https"::equalsIgnoreCase);
     }
 
     FormLimits applyTo(FormLimits usual) {
         int most = 1 << 30;
-        return usual.withMaxFormBytes(get("max-http-form-post-size", DataSize.class)
-                        .map(size -> size.isNegative() ? most : Math.clamp(size.toBytes(), 1, most))
-                        .orElse(usual.maxFormBytes()))
-                .withMaxFields(get("max-parameter-count", Integer.class)
-                        .map(count -> count < 0 ? Integer.MAX_VALUE : count)
-                        .orElse(usual.maxFields()));
+        int bytes = get("max-http-form-post-size", DataSize.class)
+                .filter(size -> size.toBytes() != 0)
+                .map(size -> size.isNegative() ? most : Math.clamp(size.toBytes(), 1, most))
+                .orElse(usual.maxFormBytes());
+        int fields = get("max-parameter-count", Integer.class)
+                .map(TomcatKeys::bounded)
+                .orElse(usual.maxFields());
+        // One bound serves fields and parts, so that on parts may raise it, but must not lower it for every form.
+        return usual.withMaxFormBytes(bytes)
+                .withMaxFields(get("max-part-count", Integer.class, parts -> bounded(parts) >= fields)
+                        .filter(_ -> get("max-parameter-count", Integer.class).isEmpty())
+                        .map(TomcatKeys::bounded)
+                        .orElse(fields));
     }
 
-    Optional<Path> accessLog() {
+    Optional<Path> accessLog(boolean management) {
         if (!get("accesslog.enabled", Boolean.class).orElse(false)) {
             return Optional.empty();
         }
+        accept("accesslog.rotate", Boolean.class, on -> !on);
+        accept("accesslog.buffered", Boolean.class, on -> on);
+        accept("accesslog.request-attributes-enabled", Boolean.class, on -> on);
+        String own = management
+                ? binder.bind("management.server.tomcat.accesslog.prefix", String.class)
+                        .orElse("management_")
+                : "";
         return Optional.of(Path.of(get("basedir", String.class).orElse(""))
                 .resolve(get("accesslog.directory", String.class).orElse("logs"))
-                .resolve(get("accesslog.prefix", String.class).orElse("access_log")
+                .resolve(own
+                        + get("accesslog.prefix", String.class).orElse("access_log")
                         + get("accesslog.suffix", String.class).orElse(".log")));
     }
 
     /** A pattern of the application's own is not honoured. */
     AccessLog.Format accessLogFormat() {
-        String pattern = get("accesslog.pattern", String.class).orElse("common").strip();
-        if (!pattern.equals("common") && !pattern.equals("combined")) {
-            read.remove(plain("accesslog.pattern"));
-        }
-        return pattern.equals("common") ? AccessLog.Format.COMMON : AccessLog.Format.COMBINED;
+        boolean common = get("accesslog.pattern", String.class).orElse("common").equals("common");
+        accept("accesslog.pattern", String.class, Set.of("common", "combined")::contains);
+        return common ? AccessLog.Format.COMMON : AccessLog.Format.COMBINED;
     }
 }

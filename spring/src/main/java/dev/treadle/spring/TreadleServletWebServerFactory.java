@@ -1,11 +1,11 @@
 package dev.treadle.spring;
 
 import dev.treadle.http.Handler;
+import dev.treadle.server.Listener;
 import dev.treadle.server.Server;
 import dev.treadle.server.ServerBuilder;
 import dev.treadle.servlet.ContainerBuilder;
 import dev.treadle.servlet.ServletContainer;
-import dev.treadle.tls.Tls;
 import dev.treadle.web.Compression;
 import dev.treadle.web.TrustedProxies;
 import jakarta.servlet.ServletException;
@@ -15,11 +15,13 @@ import java.net.StandardProtocolFamily;
 import java.nio.channels.ServerSocketChannel;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -59,6 +61,8 @@ public class TreadleServletWebServerFactory extends AbstractConfigurableWebServe
     private final List<Consumer<ServerBuilder>> serverCustomizers = new ArrayList<>();
     private final List<Consumer<ContainerBuilder>> containerCustomizers = new ArrayList<>();
     private final List<dev.treadle.http.Filter> filters = new ArrayList<>();
+    private final List<UnaryOperator<TrustedProxies>> proxiesCustomizers = new ArrayList<>();
+    private final List<Integer> plainPorts = new ArrayList<>();
     private List<String> trustedProxies = INTERNAL_NETWORKS;
     private @Nullable ClassLoader loader;
 
@@ -93,6 +97,16 @@ public class TreadleServletWebServerFactory extends AbstractConfigurableWebServe
         filters.add(filter);
     }
 
+    /** Serves the application on one more port, without TLS, at the same address. */
+    public void addPlainPort(int port) {
+        plainPorts.add(port);
+    }
+
+    /** Changes which proxies and forwarded headers count, once those are turned on. */
+    public void addProxiesCustomizer(UnaryOperator<TrustedProxies> customizer) {
+        proxiesCustomizers.add(customizer);
+    }
+
     public List<String> getTrustedProxies() {
         return trustedProxies;
     }
@@ -104,45 +118,63 @@ public class TreadleServletWebServerFactory extends AbstractConfigurableWebServe
 
     @Override
     public WebServer getWebServer(ServletContextInitializer... initializers) {
-        ContainerBuilder builder = ContainerSettings.of(settings, getErrorPages(), initializers);
+        Ssl ssl = getSsl();
+        BundleTls tls = ssl != null && ssl.isEnabled()
+                ? BundleTls.forServer(ssl, getSslBundle(), getServerNameSslBundles(), getSslBundles())
+                : null;
+        ContainerBuilder builder = ServletContainer.builder();
+        TrustedProxies proxies = proxies(builder);
+        ContainerSettings.apply(settings, getErrorPages(), initializers, builder);
         if (loader != null) {
             builder.classLoader(loader);
         }
         containerCustomizers.forEach(customizer -> customizer.accept(builder));
-        Tls tls = tls();
         try {
             ServletContainer container = builder.initialize();
-            return new TreadleWebServer(container, () -> server(container, tls), getPort(), getShutdown());
+            List<String> schemes = new ArrayList<>(Collections.nCopies(plainPorts.size(), "http"));
+            schemes.addFirst(tls == null ? "http" : "https");
+            return new TreadleWebServer(
+                    container, getPort() < 0 ? null : () -> server(container, tls, proxies), schemes, getShutdown());
         } catch (ServletException | RuntimeException e) {
-            throw new WebServerException("Unable to start Treadle's servlet container", e);
+            throw new WebServerException("Unable to start Treadle's servlet container: " + e.getMessage(), e);
         }
     }
 
-    private @Nullable Tls tls() {
-        Ssl ssl = getSsl();
-        return ssl != null && ssl.isEnabled()
-                ? BundleTls.forServer(ssl, getSslBundle(), getServerNameSslBundles(), getSslBundles())
-                : null;
+    /** Null unless forwarded headers are on. A prefix changes the context path, so that is the container's to apply. */
+    private @Nullable TrustedProxies proxies(ContainerBuilder container) {
+        ForwardedRequestHeaders forwarded = getForwardedRequestHeaders();
+        if (forwarded == null) {
+            return null;
+        }
+        String[] networks = trustedProxies.toArray(String[]::new);
+        TrustedProxies proxies = forwarded.naming() == ForwardedRequestHeaders.Naming.RFC_7239
+                ? TrustedProxies.forwarded(networks).withPort()
+                : TrustedProxies.xForwarded(networks).withPort();
+        for (var customizer : proxiesCustomizers) {
+            proxies = customizer.apply(proxies);
+        }
+        if (forwarded.usePrefix()) {
+            new ForwardedPrefix(proxies).addTo(container);
+        }
+        return proxies;
     }
 
-    private ServerBuilder server(ServletContainer container, @Nullable Tls tls) {
+    private ServerBuilder server(
+            ServletContainer container, @Nullable BundleTls tls, @Nullable TrustedProxies proxies) {
         InetAddress address = getAddress();
+        String host = address == null ? everyInterface() : address.getHostAddress();
         Http2 http2 = getHttp2();
         ServerBuilder server = Server.builder()
-                .host(address == null ? everyInterface() : address.getHostAddress())
+                .host(host)
                 .port(getPort())
                 .http2(http2 != null && http2.isEnabled())
-                .handler(handler(container));
+                .handler(handler(container, tls));
+        plainPorts.forEach(port -> server.listener(Listener.tcp(host, port)));
         if (tls != null) {
-            server.tls(tls);
+            server.tls(tls.tls());
         }
-        ForwardedRequestHeaders forwarded = getForwardedRequestHeaders();
-        if (forwarded != null) {
-            String[] proxies = trustedProxies.toArray(String[]::new);
-            server.trustedProxies(
-                    forwarded.naming() == ForwardedRequestHeaders.Naming.RFC_7239
-                            ? TrustedProxies.forwarded(proxies)
-                            : TrustedProxies.xForwarded(proxies));
+        if (proxies != null) {
+            server.trustedProxies(proxies);
         }
         serverCustomizers.forEach(customizer -> customizer.accept(server));
         return server;
@@ -156,11 +188,14 @@ public class TreadleServletWebServerFactory extends AbstractConfigurableWebServe
         }
     }
 
-    private Handler handler(ServletContainer container) {
+    private Handler handler(ServletContainer container, @Nullable BundleTls tls) {
         List<dev.treadle.http.Filter> all = new ArrayList<>();
         String name = getServerHeader();
         if (StringUtils.hasText(name)) {
             all.add((request, next) -> next.handle(request).withHeader("Server", name));
+        }
+        if (tls != null) {
+            tls.hostCheck().ifPresent(all::add);
         }
         var compression = getCompression();
         if (compression != null && compression.getEnabled()) {

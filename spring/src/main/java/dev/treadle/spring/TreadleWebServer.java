@@ -1,13 +1,23 @@
 package dev.treadle.spring;
 
+import dev.treadle.server.Listener;
 import dev.treadle.server.Server;
 import dev.treadle.server.ServerBuilder;
 import dev.treadle.servlet.ServletContainer;
 import jakarta.servlet.ServletException;
 import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.web.server.GracefulShutdownCallback;
 import org.springframework.boot.web.server.GracefulShutdownResult;
@@ -18,19 +28,34 @@ import org.springframework.boot.web.server.WebServerException;
 
 /** A Treadle server in Boot's life cycle. It can be stopped and started again; its servlets and sessions last until it is destroyed. */
 public final class TreadleWebServer implements WebServer {
+    private static final Log LOG = LogFactory.getLog(TreadleWebServer.class);
+
     /** Spring owns the deadline, and calls {@link #stop} when it has passed. */
     private static final Duration UNTIL_STOPPED = Duration.ofDays(1);
 
-    private final ServletContainer container;
-    private final Supplier<ServerBuilder> settings;
-    private final int wantedPort;
-    private final Shutdown shutdown;
-    private volatile @Nullable Server server;
+    /** In the message of a failure to bind, which is all that says which of several it was. */
+    private static final Pattern PORT = Pattern.compile(":(\\d+): ");
 
-    TreadleWebServer(ServletContainer container, Supplier<ServerBuilder> settings, int wantedPort, Shutdown shutdown) {
+    private final ServletContainer container;
+    private final @Nullable Supplier<ServerBuilder> settings;
+    private final List<String> schemes;
+    private final Shutdown shutdown;
+    private final CompletableFuture<@Nullable Void> destroyed = new CompletableFuture<>();
+    private volatile @Nullable Server server;
+    private boolean keptAlive;
+
+    /**
+     * @param settings null to listen nowhere
+     * @param schemes those of the first listeners, in order
+     */
+    TreadleWebServer(
+            ServletContainer container,
+            @Nullable Supplier<ServerBuilder> settings,
+            List<String> schemes,
+            Shutdown shutdown) {
         this.container = container;
         this.settings = settings;
-        this.wantedPort = wantedPort;
+        this.schemes = schemes;
         this.shutdown = shutdown;
     }
 
@@ -47,15 +72,43 @@ public final class TreadleWebServer implements WebServer {
     public synchronized void start() {
         try {
             container.loadServlets();
-            if (server == null && wantedPort >= 0) {
+            if (server == null && settings != null) {
                 server = settings.get()
+                        .listener(Listener.inMemory()) // See awaitListenersClosed.
                         .stopOnExit(false)
                         .stopGrace(UNTIL_STOPPED)
                         .start();
+                LOG.info(startedMessage());
             }
         } catch (IOException | ServletException | RuntimeException e) {
-            PortInUseException.throwIfPortBindingException(e, () -> wantedPort);
-            throw new WebServerException("Unable to start Treadle", e);
+            PortInUseException.ifPortBindingException(e, cause -> {
+                Matcher port = PORT.matcher(String.valueOf(cause.getMessage()));
+                if (port.find()) {
+                    throw new PortInUseException(Integer.parseInt(port.group(1)), e);
+                }
+            });
+            throw new WebServerException("Unable to start Treadle: " + e.getMessage(), e);
+        }
+        keepAlive();
+    }
+
+    /** In the words of Boot's other servers, which people and scripts look for. */
+    private String startedMessage() {
+        List<SocketAddress> addresses = server().orElseThrow().addresses();
+        StringJoiner ports = new StringJoiner(", ");
+        for (int i = 0; i < schemes.size(); i++) {
+            ports.add(((InetSocketAddress) addresses.get(i)).getPort() + " (" + schemes.get(i) + ")");
+        }
+        String path = container.context().getContextPath();
+        return "Treadle started on " + (schemes.size() == 1 ? "port " : "ports ") + ports + " with context path '"
+                + (path.isEmpty() ? "/" : path) + "'";
+    }
+
+    /** Virtual threads are daemons, so with no port, or between a stop and a start, nothing else holds the JVM. */
+    private void keepAlive() {
+        if (!keptAlive) {
+            keptAlive = true;
+            Thread.ofPlatform().name("treadle-keep-alive").daemon(false).start(destroyed::join);
         }
     }
 
@@ -71,12 +124,29 @@ public final class TreadleWebServer implements WebServer {
             callback.shutdownComplete(GracefulShutdownResult.IMMEDIATE);
             return;
         }
+        LOG.info("Commencing graceful shutdown. Waiting for active requests to complete");
         running.shutdown();
+        awaitListenersClosed(running);
         Thread.ofPlatform().name("treadle-shutdown").start(() -> {
             running.close();
-            callback.shutdownComplete(
-                    running.equals(server) ? GracefulShutdownResult.IDLE : GracefulShutdownResult.REQUESTS_ACTIVE);
+            boolean idle = running.equals(server);
+            LOG.info(idle ? "Graceful shutdown complete" : "Graceful shutdown aborted with requests still active");
+            callback.shutdownComplete(idle ? GracefulShutdownResult.IDLE : GracefulShutdownResult.REQUESTS_ACTIVE);
         });
+    }
+
+    /** The server closes its listeners in order, on its own thread, so the sockets are closed once the last one refuses. */
+    private static void awaitListenersClosed(Server stopping) {
+        try {
+            while (true) {
+                stopping.connect().close();
+                Thread.sleep(1);
+            }
+        } catch (IOException _) {
+            // That is the refusal.
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     @Override
@@ -90,7 +160,11 @@ public final class TreadleWebServer implements WebServer {
 
     @Override
     public void destroy() {
-        stop();
-        container.close();
+        try {
+            stop();
+            container.close();
+        } finally {
+            destroyed.complete(null);
+        }
     }
 }

@@ -10,7 +10,7 @@ import org.springframework.core.env.ConfigurableEnvironment;
 
 /** Turns Boot's virtual threads on for a servlet application that does not say. */
 final class VirtualThreadsByDefault implements EnvironmentPostProcessor {
-    private static final String KEY = "spring.threads.virtual.enabled";
+    static final String KEY = "spring.threads.virtual.enabled";
 
     @Override
     public void postProcessEnvironment(ConfigurableEnvironment environment, SpringApplication application) {
