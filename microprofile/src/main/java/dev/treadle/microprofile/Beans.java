@@ -45,6 +45,8 @@ class Beans implements Extension {
     }
 
     static WeldContainer start(Configuration config, Supplier<Observe> observe, Discovery classes, List<Part> parts) {
+        // No beans.xml is read, but Weld would load its schemas. It takes this only from a system property.
+        System.getProperties().putIfAbsent("org.jboss.weld.xml.disableValidating", "true");
         Weld weld = new Weld()
                 .disableDiscovery()
                 .skipShutdownHook()

@@ -37,6 +37,9 @@ final class Database implements Part {
                             .connectionValidator(
                                     AgroalConnectionPoolConfiguration.ConnectionValidator.defaultValidator())
                             .idleValidationTimeout(Duration.ofMillis(500))
+                            // Class 08 is a lost connection, as after an interrupt, which closes a driver's socket.
+                            .exceptionSorter(
+                                    e -> String.valueOf(e.getSQLState()).startsWith("08"))
                             .transactionIntegration(
                                     new NarayanaTransactionIntegration(Transactions.manager(), Transactions.registry()))
                             .connectionFactoryConfiguration(factory -> logIn(factory, config))));

@@ -6,14 +6,11 @@ import dev.treadle.concurrent.TaskScope;
 import dev.treadle.http.BodyException;
 import dev.treadle.http.HttpException;
 import dev.treadle.http.Status;
-import jakarta.inject.Provider;
 import jakarta.ws.rs.ForbiddenException;
 import jakarta.ws.rs.WebApplicationException;
-import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.Response;
 import jakarta.ws.rs.ext.ExceptionMapper;
 import org.glassfish.jersey.message.internal.HeaderValueException;
-import org.glassfish.jersey.server.ContainerRequest;
 import org.glassfish.jersey.server.ResourceConfig;
 import org.glassfish.jersey.server.spi.ResponseErrorMapper;
 import org.jspecify.annotations.Nullable;
@@ -21,10 +18,6 @@ import org.jspecify.annotations.Nullable;
 /** Answers what the application has not mapped as any Treadle route would, but through the response filters. */
 abstract class Failures<E extends Throwable> implements ExceptionMapper<E> {
     private static final int MAX_CAUSES = 16;
-
-    @Context
-    @SuppressWarnings("NullAway.Init")
-    private Provider<ContainerRequest> current;
 
     private static final class Any extends Failures<Throwable> implements ResponseErrorMapper {}
 
@@ -57,7 +50,12 @@ abstract class Failures<E extends Throwable> implements ExceptionMapper<E> {
 
     @Override
     public Response toResponse(E failure) {
-        Reply reply = Reply.of(current.get().getProperty(Reply.PROPERTY));
+        // Not through Jersey's scope, which a closed event sink takes with it.
+        RequestBeans request = RequestBeans.current();
+        Reply reply = request == null ? null : request.reply;
+        if (reply == null) {
+            return Response.serverError().build(); // It was resumed after its request had ended.
+        }
         if (failure instanceof WebApplicationException described && cause(failure, BodyException.class) == null) {
             Response own = described.getResponse();
             if (own.getStatus() == 500 && !own.hasEntity()) {
@@ -65,9 +63,7 @@ abstract class Failures<E extends Throwable> implements ExceptionMapper<E> {
             }
             // Jersey's check of roles says 403 even to a caller who has not said who they are.
             String challenge = reply.challenge();
-            if (failure instanceof ForbiddenException
-                    && challenge != null
-                    && current.get().getSecurityContext().getUserPrincipal() == null) {
+            if (failure instanceof ForbiddenException && challenge != null) {
                 return reply.problem(Response.serverError().header("WWW-Authenticate", challenge), problem(401));
             }
             return own.getStatus() < 400 || own.hasEntity()

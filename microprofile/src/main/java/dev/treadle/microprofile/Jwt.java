@@ -64,7 +64,8 @@ final class Jwt implements Part {
         public void filter(ContainerRequestContext request) {
             String text = new Extractor(settings, request).getBearerToken();
             if (text == null) {
-                Reply.of(request.getProperty(Reply.PROPERTY)).challengeWith("Bearer");
+                Reply.of(request.getProperty(Reply.PROPERTY))
+                        .challengeWith(() -> request.getSecurityContext().getUserPrincipal() == null ? "Bearer" : null);
                 return;
             }
             try {

@@ -56,8 +56,7 @@ public final class MicroProfile implements AutoCloseable {
             started.push(settings.publish());
             Health health = new Health();
             Observing observing = new Observing(config, builder.observe.andThen(health::addTo));
-            started.push(
-                    Connectors.use(config::client, client -> observing.observe().watch(client)));
+            started.push(Connectors.use(config::client, observing::watch));
 
             Discovery classes = new Discovery(builder.anchors, builder.added);
             List<Part> parts = Part.present(settings, classes);

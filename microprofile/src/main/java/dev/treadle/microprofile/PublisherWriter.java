@@ -1,6 +1,5 @@
 package dev.treadle.microprofile;
 
-import dev.treadle.http.Request;
 import jakarta.json.spi.JsonProvider;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.MediaType;
@@ -58,9 +57,6 @@ final class PublisherWriter implements MessageBodyWriter<Flow.Publisher<?>> {
             MultivaluedMap<String, Object> headers,
             OutputStream out)
             throws IOException {
-        if (Request.current().filter(request -> request.method().equals("HEAD")).isPresent()) {
-            return;
-        }
         boolean events = Reply.isEventStream(media);
         boolean lines = media.getSubtype().equals("x-ndjson");
         boolean array = media.getSubtype().equals("json") || media.getSubtype().endsWith("+json");

@@ -1,5 +1,7 @@
 package dev.treadle.microprofile;
 
+import dev.treadle.concurrent.Cancellation;
+import dev.treadle.concurrent.CancelledException;
 import dev.treadle.http.Body;
 import dev.treadle.http.Exchange;
 import dev.treadle.http.Headers;
@@ -17,6 +19,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Flow;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.glassfish.jersey.message.internal.HeaderUtils;
 import org.glassfish.jersey.server.ChunkedOutput;
 import org.glassfish.jersey.server.ContainerResponse;
 import org.glassfish.jersey.server.spi.ContainerResponseWriter;
@@ -39,7 +43,7 @@ final class Reply extends OutputStream implements ContainerResponseWriter {
     // Jersey lets one thread at a time write, and the end of the suspension publishes these.
     private volatile @Nullable ContainerResponse head;
     private @Nullable Response problem;
-    private @Nullable String challenge;
+    private @Nullable Supplier<@Nullable String> challenge;
     private @Nullable OutputStream out;
     private byte[] gathered = NOTHING;
     private int size;
@@ -50,10 +54,13 @@ final class Reply extends OutputStream implements ContainerResponseWriter {
     static final class Guard implements WriterInterceptor {
         @Override
         public void aroundWriteTo(WriterInterceptorContext context) throws IOException {
+            Reply reply = of(context.getProperty(PROPERTY));
+            if (reply.isForHead() && isStreamed(context.getEntity())) {
+                return; // Jersey would run it to its end, which may never come.
+            }
             try {
                 context.proceed();
             } catch (IOException | RuntimeException | Error e) {
-                Reply reply = of(context.getProperty(PROPERTY));
                 if (reply.head == null) {
                     throw e;
                 }
@@ -82,22 +89,44 @@ final class Reply extends OutputStream implements ContainerResponseWriter {
         return entity;
     }
 
-    /** Says that the caller gave no credentials, and how they could. */
-    void challengeWith(String scheme) {
+    /** Says how the caller could give credentials: null if it turns out that they have. */
+    void challengeWith(Supplier<@Nullable String> scheme) {
         challenge = scheme;
     }
 
     @Nullable
     String challenge() {
-        return challenge;
+        return challenge == null ? null : challenge.get();
     }
 
+    private boolean isForHead() {
+        return exchange.request().method().equals("HEAD");
+    }
+
+    /** Where no reply can be sent, the failure is kept for {@link #finish} to throw, and the result goes nowhere. */
     Response errorReply(Throwable cause) {
-        return exchange.errorReply(cause);
+        Cancellation cancellation = exchange.request().cancellation();
+        boolean abandoned = cause instanceof CancelledException
+                && cancellation.reason().orElse(null) == Cancellation.Reason.DISCONNECT;
+        if (!abandoned && !isSettled()) {
+            return exchange.errorReply(cause);
+        }
+        if (!isForHead() || abandoned) {
+            failure(cause);
+        }
+        return Response.problem(Status.INTERNAL_SERVER_ERROR);
+    }
+
+    /** Jersey starts a second reply if a method throws after it has sent an event. */
+    private boolean isSettled() {
+        return out != null || (head != null && head.isChunked());
     }
 
     /** A problem document for Jersey. Unless a filter changes its text, the server can still add the request's id. */
     jakarta.ws.rs.core.Response problem(jakarta.ws.rs.core.Response.ResponseBuilder builder, Response document) {
+        if (isSettled()) {
+            return builder.build(); // It goes nowhere, and Jersey may have let go of its writers.
+        }
         problem = document;
         document.headers().forEach((name, value) -> builder.header(name, null).header(name, value));
         return builder.status(document.status().code())
@@ -120,8 +149,18 @@ final class Reply extends OutputStream implements ContainerResponseWriter {
 
     @Override
     public OutputStream writeResponseStatusAndHeaders(long length, ContainerResponse response) {
+        if (isSettled()) {
+            if (!isForHead()) {
+                failure(new IOException(
+                        "a reply with status " + response.getStatus() + " came after another had begun"));
+            }
+            return OutputStream.nullOutputStream();
+        }
         head = response;
-        if (response.getRequestContext().getMethod().equals("HEAD") && length > 0) {
+        size = 0;
+        if (isForHead() && response.isChunked()) {
+            closeChunks();
+        } else if (isForHead() && length > 0) {
             response.getHeaders().putSingle("Content-Length", length);
         }
         return this;
@@ -180,8 +219,22 @@ final class Reply extends OutputStream implements ContainerResponseWriter {
 
     private static Headers headers(ContainerResponse response) {
         Headers.Builder headers = Headers.builder();
-        response.getStringHeaders().forEach((name, values) -> values.forEach(value -> headers.add(name, value)));
+        response.getHeaders().forEach((name, values) -> {
+            for (Object value : values) {
+                headers.add(name, text(value, response));
+            }
+        });
         return headers.build();
+    }
+
+    /** Jersey searches its settings and services for each value that is no string, so the usual one is spelt here. */
+    private static String text(@Nullable Object value, ContainerResponse response) {
+        return switch (value) {
+            case null -> "";
+            case String text -> text;
+            case MediaType type when type.getParameters().isEmpty() -> type.getType() + "/" + type.getSubtype();
+            default -> HeaderUtils.asString(value, response.getRequestContext().getConfiguration());
+        };
     }
 
     @Override
@@ -218,10 +271,11 @@ final class Reply extends OutputStream implements ContainerResponseWriter {
                 case Throwable other -> throw new IOException(other);
             }
         } catch (Exception e) {
-            // So that whoever feeds it finds it closed.
-            if (head != null && head.getEntity() instanceof ChunkedOutput<?> chunks) {
-                failure(e);
-                chunks.close();
+            failure(e);
+            closeChunks();
+            if (isSettled()) {
+                // A send to a sink that has closed fails with an exception of Jersey's, which is no fault.
+                exchange.request().cancellation().throwIfCancelled();
             }
             throw e;
         }
@@ -230,11 +284,22 @@ final class Reply extends OutputStream implements ContainerResponseWriter {
         }
     }
 
+    /** So that whoever feeds a stream finds it closed. */
+    private void closeChunks() {
+        if (head != null && head.getEntity() instanceof ChunkedOutput<?> chunks) {
+            try {
+                chunks.close();
+            } catch (IOException | UncheckedIOException _) {
+                // It has nowhere to write what it still holds.
+            }
+        }
+    }
+
     private void sendWhole(ContainerResponse response) throws IOException {
         Status status = Status.of(response.getStatus());
         Headers headers = headers(response);
         byte[] content = size == gathered.length ? gathered : Arrays.copyOf(gathered, size);
-        if (exchange.request().method().equals("HEAD")) {
+        if (isForHead()) {
             exchange.start(status, headers).flush();
         } else if (problem != null && problem.status().equals(status) && Arrays.equals(content, bytesOf(problem))) {
             exchange.send(problem.withHeaders(headers));

@@ -18,6 +18,10 @@ final class RequestBeans {
 
     private volatile boolean ended;
 
+    /** Set before the request is handled. A health check has none. */
+    @Nullable
+    Reply reply;
+
     /** It has a lock of its own, so a bean that forks while it is made does not keep its subtasks from other beans. */
     private static final class Slot<T> {
         final Contextual<T> bean;

@@ -45,6 +45,7 @@ record Resources(ResourceConfig config, String prefix) {
         ResourceConfig config = new ResourceConfig()
                 .property(ServerProperties.WADL_FEATURE_DISABLE, true)
                 .property(ServerProperties.PROCESSING_RESPONSE_ERRORS_ENABLED, true)
+                .property(CommonProperties.USE_VIRTUAL_THREADS, true)
                 // These load XML and image libraries at every start.
                 .property(CommonProperties.PROVIDER_DEFAULT_DISABLE, "ALL");
         List<Class<?>> applications = classes.all().stream()

@@ -12,6 +12,7 @@ import jakarta.ws.rs.container.DynamicFeature;
 import jakarta.ws.rs.core.SecurityContext;
 import java.net.URI;
 import java.security.Principal;
+import java.util.Objects;
 import org.glassfish.jersey.inject.hk2.AbstractBinder;
 import org.glassfish.jersey.internal.MapPropertiesDelegate;
 import org.glassfish.jersey.server.ApplicationHandler;
@@ -116,6 +117,7 @@ final class RestContainer implements Container, Registration {
         call.setWriter(writer);
         call.setProperty(Reply.PROPERTY, writer);
         scope.<@Nullable Void, Exception>call(() -> {
+            Objects.requireNonNull(RequestBeans.current()).reply = writer;
             jersey.handle(call);
             writer.finish();
             return null;

@@ -33,6 +33,7 @@ final class Transactions implements Part {
 
     @Override
     public void addTo(Weld cdi) {
+        cdi.addBeanClasses(RollbackOnInterrupt.Required.class, RollbackOnInterrupt.RequiresNew.class);
         cdi.addContainerLifecycleObserver(ContainerLifecycleObserver.afterBeanDiscovery(event -> event.addBean()
                 .types(UserTransaction.class)
                 .scope(Dependent.class)

@@ -107,10 +107,11 @@ public final class Running implements BeforeAllCallback, AfterAllCallback {
                 .toList();
     }
 
-    public static Limit limit(String name) {
+    /** Those of earlier applications last until they are collected, so a name alone may not tell. */
+    public static Limit limit(String name, int concurrency) {
         return Limit.all().stream()
-                .filter(limit -> limit.name().equals(name))
-                .reduce((_, later) -> later)
+                .filter(limit -> limit.name().equals(name) && limit.concurrency() == concurrency)
+                .findAny()
                 .orElseThrow();
     }
 }

@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
@@ -40,7 +41,7 @@ class BankTest {
 
     private final Ledger ledger = BANK.application().bean(Ledger.class);
     private final DataSource source = BANK.application().bean(DataSource.class);
-    private final Limit limit = Running.limit("datasource");
+    private final Limit limit = Running.limit("datasource", 2);
 
     @AfterEach
     void everyPermitIsBack() {
@@ -102,6 +103,35 @@ class BankTest {
                 }))
                 .hasMessage("undo");
         assertThat(ledger.names("d")).containsExactly("d-child");
+    }
+
+    @Test
+    void aSubtaskThatASiblingsFailureStopsStoresNothing() {
+        CountDownLatch written = new CountDownLatch(1);
+        try (var scope = TaskScope.open()) {
+            var _ = scope.fork(() -> ledger.inTransaction(() -> {
+                ledger.open("j");
+                ledger.entities().flush();
+                written.countDown();
+                new CountDownLatch(1).await();
+                return "never";
+            }));
+            var _ = scope.fork(() -> {
+                written.await();
+                throw new IllegalStateException("spilt");
+            });
+            assertThatThrownBy(scope::join).hasRootCauseMessage("spilt");
+        }
+        assertThat(ledger.names("j")).isEmpty();
+    }
+
+    @Test
+    void anyOtherCheckedExceptionCommits() {
+        assertThatThrownBy(() -> ledger.inTransaction(() -> {
+                    throw new IOException(ledger.open("k"));
+                }))
+                .hasMessage("k");
+        assertThat(ledger.names("k")).containsExactly("k");
     }
 
     @Test

@@ -268,12 +268,12 @@ class ShopTest {
         stage.complete(new Basics.Item("late", 1));
         assertThat(call.get().body().text()).isEqualTo("{\"count\":1,\"name\":\"late\"}");
         assertThat(call.get().header("X-Notes")).hasValue("[ann]");
-        soon().until(() -> Running.limit("till").running() == 0);
+        soon().until(() -> Running.limit("till", 1).running() == 0);
 
         var failing = SHOP.client().sendAsync(Request.get("/work/stage"));
         Work.STAGES.take().completeExceptionally(new Basics.Missing());
         assertThat(failing.get().status()).isEqualTo(Status.GONE);
-        soon().until(() -> Running.limit("till").running() == 0);
+        soon().until(() -> Running.limit("till", 1).running() == 0);
     }
 
     @Test
@@ -283,7 +283,7 @@ class ShopTest {
         call.cancel(true);
         soon().until(() -> Visit.ENDED.contains(List.of("leaver")));
         stage.complete(null);
-        soon().until(() -> Running.limit("till").running() == 0);
+        soon().until(() -> Running.limit("till", 1).running() == 0);
     }
 
     @Test
@@ -333,6 +333,26 @@ class ShopTest {
             }
             assertThat(events.next()).isNull();
         }
+    }
+
+    @Test
+    void aMethodThatSendsWithoutEndStopsQuietlyForHeadAndWhenItsClientLeaves() throws Exception {
+        int faults = SHOP.faults().size();
+        assertThat(send(Request.head("/streams/endless")).status()).isEqualTo(Status.OK);
+        Streams.ENDED.acquire();
+        try (EventSource events = SHOP.client().events(Request.get("/streams/endless"))) {
+            assertThat(events.next().data()).isEqualTo("tick");
+        }
+        Streams.ENDED.acquire();
+        soon().until(() -> SHOP.application().server().streams().running() == 0);
+        assertThat(SHOP.faults().stream().skip(faults))
+                .noneMatch(fault -> String.valueOf(fault.getMessage()).contains("closed"));
+    }
+
+    @Test
+    void aFailureAfterAnEventCutsTheStreamShort() throws Exception {
+        assertThatThrownBy(() -> SHOP.get("/streams/endless?fail=true")).isInstanceOf(ClientException.class);
+        Streams.ENDED.acquire();
     }
 
     @Test

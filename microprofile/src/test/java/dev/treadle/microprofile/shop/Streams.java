@@ -18,6 +18,7 @@ import java.util.stream.IntStream;
 @Path("streams")
 public class Streams {
     static final BlockingQueue<SseEventSink> SINKS = new LinkedBlockingQueue<>();
+    static final Semaphore ENDED = new Semaphore(0);
     static final Semaphore CANCELLED = new Semaphore(0);
 
     @GET
@@ -57,6 +58,20 @@ public class Streams {
             out.write(new byte[size]);
             throw new IllegalStateException("secret");
         };
+    }
+
+    @GET
+    @Path("endless")
+    @Produces("text/event-stream")
+    public void endless(@Context SseEventSink sink, @Context Sse sse, @QueryParam("fail") boolean fail) {
+        try {
+            do {
+                var _ = sink.send(sse.newEvent("tick"));
+            } while (!fail);
+            throw new IllegalStateException("secret");
+        } finally {
+            ENDED.release();
+        }
     }
 
     @GET
