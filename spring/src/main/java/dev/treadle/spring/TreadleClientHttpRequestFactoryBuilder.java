@@ -39,7 +39,9 @@ public final class TreadleClientHttpRequestFactoryBuilder
     public TreadleClientHttpRequestFactory build(@Nullable HttpClientSettings given) {
         HttpClientSettings settings = Objects.requireNonNullElse(given, HttpClientSettings.defaults());
         // Two factories must not see each other's cookies.
-        return new TreadleClientHttpRequestFactory(keepsCookies(settings) ? client(settings) : shared.get(settings));
+        return new TreadleClientHttpRequestFactory(
+                keepsCookies(settings) ? client(settings) : shared.get(settings),
+                new ClientFailures(settings.inetAddressFilter()));
     }
 
     private static boolean keepsCookies(HttpClientSettings settings) {
