@@ -46,7 +46,7 @@ record LimitSettings(
      *
      * @param enabled Whether the DataSource gets a limit.
      * @param concurrency How many are open at once. By default, the size of a Hikari pool.
-     * @param queue How many callers can wait, before a 503. 8,192 by default.
+     * @param queue How many callers can wait, before a 503. By default, as many as can be served within max-wait, from 200 to 8,192.
      * @param maxWait The longest wait, before a 503. By default, a Hikari pool's connection timeout, or else 30s.
      */
     record OfDataSource(

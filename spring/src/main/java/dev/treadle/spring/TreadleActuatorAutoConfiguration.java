@@ -29,7 +29,10 @@ public final class TreadleActuatorAutoConfiguration {
         @ConditionalOnManagementPort(ManagementPortType.DIFFERENT)
         static ManagementContextFactory treadleManagementContextFactory() {
             return new ManagementContextFactory(
-                    WebApplicationType.SERVLET, ServletWebServerFactory.class, TreadleServerAutoConfiguration.class);
+                    WebApplicationType.SERVLET,
+                    ServletWebServerFactory.class,
+                    TreadleServerAutoConfiguration.class,
+                    Probing.class);
         }
 
         @Bean
@@ -37,6 +40,16 @@ public final class TreadleActuatorAutoConfiguration {
         @ConditionalOnAvailableEndpoint
         InFlightEndpoint treadleInFlightEndpoint() {
             return new InFlightEndpoint();
+        }
+    }
+
+    /** The context of a separate management port loads it too. */
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(ManagementPortType.class)
+    static class Probing {
+        @Bean
+        HealthProbes treadleHealthProbes(ApplicationContext context) {
+            return new HealthProbes(context);
         }
     }
 

@@ -8,12 +8,9 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
-import org.springframework.boot.web.server.context.WebServerApplicationContext;
-import org.springframework.boot.web.servlet.FilterRegistrationBean;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
 import org.springframework.jdbc.datasource.AbstractDriverBasedDataSource;
 
@@ -25,12 +22,8 @@ public final class TreadleLimitsAutoConfiguration {
 
     @Bean
     @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-    FilterRegistrationBean<PathLimits> treadlePathLimits(LimitSettings settings, ApplicationContext context) {
-        FilterRegistrationBean<PathLimits> filter = new FilterRegistrationBean<>(new PathLimits(settings.paths()));
-        // Inside Actuator's observation, so that a refusal is counted. A mock request has no Treadle request under it.
-        filter.setOrder(Ordered.HIGHEST_PRECEDENCE + 2);
-        filter.setEnabled(!settings.paths().isEmpty() && context instanceof WebServerApplicationContext);
-        return filter;
+    PathLimits treadlePathLimits(LimitSettings settings) {
+        return new PathLimits(settings.paths());
     }
 
     @Configuration(proxyBeanMethods = false)

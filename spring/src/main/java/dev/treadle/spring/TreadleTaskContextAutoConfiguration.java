@@ -6,6 +6,7 @@ import dev.treadle.concurrent.TaskScope;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.slf4j.MDC;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -16,7 +17,9 @@ import org.springframework.context.annotation.Lazy;
 import org.springframework.context.i18n.LocaleContext;
 import org.springframework.context.i18n.LocaleContextHolder;
 import org.springframework.security.core.Authentication;
+import org.springframework.security.core.context.SecurityContext;
 import org.springframework.security.core.context.SecurityContextHolder;
+import org.springframework.security.core.context.SecurityContextHolderStrategy;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
 
@@ -68,12 +71,17 @@ public final class TreadleTaskContextAutoConfiguration {
         /** Each child gets a context of its own, so none can change who its siblings run as. */
         @Bean
         @Lazy(false)
-        Registration treadleCarriesAuthentication() {
+        Registration treadleCarriesAuthentication(ObjectProvider<SecurityContextHolderStrategy> strategies) {
+            SecurityContextHolderStrategy own = strategies.getIfUnique();
+            Supplier<SecurityContextHolderStrategy> holder =
+                    own == null ? SecurityContextHolder::getContextHolderStrategy : () -> own;
             return TaskContext.<Authentication>carry(
-                    () -> SecurityContextHolder.getContext().getAuthentication(), authentication -> {
-                        SecurityContextHolder.clearContext();
+                    () -> holder.get().getContext().getAuthentication(), authentication -> {
+                        holder.get().clearContext();
                         if (authentication != null) {
-                            SecurityContextHolder.getContext().setAuthentication(authentication);
+                            SecurityContext context = holder.get().createEmptyContext();
+                            context.setAuthentication(authentication);
+                            holder.get().setContext(context);
                         }
                     });
         }
