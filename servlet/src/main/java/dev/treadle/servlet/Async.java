@@ -49,6 +49,12 @@ final class Async implements AsyncContext {
             @Nullable ServletRequest request,
             @Nullable ServletResponse response) {}
 
+    /** It is no application code, so it must not wait for a pool, which could refuse it with a failure of its own. */
+    private record Failure(Throwable cause) implements Listeners.Step {
+        @Override
+        public void run() {}
+    }
+
     private interface Event {
         void tell(AsyncListener listener, AsyncEvent event) throws IOException;
     }
@@ -139,6 +145,9 @@ final class Async implements AsyncContext {
                     return new Timeout();
                 }
                 Listeners.Step step = callbacks.next(left);
+                if (step instanceof Failure posted) {
+                    return posted.cause;
+                }
                 Throwable failure = step == null || step.equals(Callbacks.WAKE) ? null : visit.attempt(step);
                 if (failure != null) {
                     return failure;
@@ -150,9 +159,7 @@ final class Async implements AsyncContext {
 
     /** Ends the wait, from any thread, as a failed callback would. */
     void fail(Throwable failure) {
-        callbacks.post(() -> {
-            throw failure instanceof Exception e ? e : new ServletException(failure);
-        });
+        callbacks.post(new Failure(failure));
     }
 
     /** Ends the cycle, and returns the dispatch that was asked for, if any. */

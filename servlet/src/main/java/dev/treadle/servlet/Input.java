@@ -64,6 +64,12 @@ final class Input extends ServletInputStream {
         }
     }
 
+    /** Whether a listener is about to hear what a read has come to. */
+    boolean isFetching() {
+        ReadAhead buffered = ahead;
+        return buffered != null && buffered.isFetching();
+    }
+
     @Override
     public int available() throws IOException {
         ReadAhead buffered = ahead;
@@ -159,6 +165,10 @@ final class Input extends ServletInputStream {
                 fetch(); // The listener need not ask again to hear of the end.
             }
             return count;
+        }
+
+        synchronized boolean isFetching() {
+            return fetching;
         }
 
         synchronized int available() {

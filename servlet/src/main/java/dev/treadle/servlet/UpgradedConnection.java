@@ -45,7 +45,9 @@ final class UpgradedConnection implements WebConnection {
 
     /** What the client sent before it left is still delivered, for as long as callbacks keep coming. */
     private long patience() {
-        return tunnel.cancellation().isCancelled() ? TimeUnit.SECONDS.toNanos(1) : Long.MAX_VALUE;
+        return tunnel.cancellation().isCancelled() && !input.isFetching()
+                ? TimeUnit.SECONDS.toNanos(1)
+                : Long.MAX_VALUE;
     }
 
     @Override

@@ -434,4 +434,19 @@ class AsyncTest extends ContainerFixture {
 
         assertThat(client.answer().text()).isEqualTo("REQUEST /b /b null p=2 [2, 1] [/a, , /a, null, p=1]");
     }
+
+    @Test
+    void headEndsAnEventStreamThatWouldNeverEnd() throws Exception {
+        on("/", (request, response) -> {
+            suspend(request).setTimeout(0);
+            response.setContentType("text/event-stream");
+            response.flushBuffer();
+        });
+        show("/next", _ -> "next");
+        RawClient client = connect();
+
+        assertThat(client.request("HEAD /").head().status()).isEqualTo(200);
+        assertThat(client.request("GET /next").answer().text()).isEqualTo("next");
+        awaitEvents("error ClientAbortException", "complete");
+    }
 }

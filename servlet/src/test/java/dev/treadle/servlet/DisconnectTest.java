@@ -7,7 +7,6 @@ import dev.treadle.http.Body;
 import dev.treadle.http.Request;
 import dev.treadle.http.Response;
 import dev.treadle.http.Version;
-import dev.treadle.server.Server;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletResponse;
 import java.io.IOException;
@@ -34,10 +33,10 @@ class DisconnectTest extends ContainerFixture {
     void aServletWhoseClientHasGoneRunsToItsEnd() throws Exception {
         on("/", (request, response) -> {
             events.add("begun");
-            Server server = server();
+
             String failure = thrown(() -> request.getInputStream().read());
             events.add(words(failure, Bridge.request(request).cancellation().isCancelled(), Thread.interrupted()));
-            write(response, server.port());
+            write(response, "unheard");
         });
         RawClient client = connect().request("GET /", "Content-Length: 1");
         awaitEvents("begun");

@@ -30,6 +30,8 @@ class NonBlockingTest extends ContainerFixture {
     /** More than the sockets between a server and a client can hold. */
     private static final int MANY_CHUNKS = 2048;
 
+    private final BlockingQueue<AsyncContext> waiting = new LinkedBlockingQueue<>();
+
     /** Copies its input to its output, and takes no more than it can pass on. */
     private final class Echo implements ReadListener, WriteListener {
         private final ServletInputStream in;
@@ -99,11 +101,12 @@ class NonBlockingTest extends ContainerFixture {
         };
     }
 
-    /** Writes while it may, and notes the first time that it may not. */
+    /** Writes while it may, and counts the chunks. */
     private AtomicInteger flood() {
         AtomicInteger chunks = new AtomicInteger();
         on("/", (request, response) -> {
             AsyncContext async = request.startAsync();
+            waiting.add(async);
             ServletOutputStream out = response.getOutputStream();
             out.setWriteListener(writer(() -> {
                 while (out.isReady()) {
@@ -174,12 +177,12 @@ class NonBlockingTest extends ContainerFixture {
 
     @Test
     void aTimeoutEndsAReplyThatIsHeldBack() throws Exception {
-        app.asyncTimeout(Duration.ofMillis(200));
         AtomicInteger chunks = flood();
-
         connect().request("GET /");
+        awaitStandstill(chunks);
 
-        eventually().until(() -> chunks.get() > 0);
+        next(waiting).setTimeout(1);
+
         awaitIdle();
     }
 
@@ -258,7 +261,7 @@ class NonBlockingTest extends ContainerFixture {
 
     @Test
     void aCloseEndsTheReplyBeforeTheRequestCompletes() throws Exception {
-        BlockingQueue<AsyncContext> waiting = new LinkedBlockingQueue<>();
+
         on("/", (request, response) -> {
             waiting.add(request.startAsync());
             response.getOutputStream().setWriteListener(writer(() -> {

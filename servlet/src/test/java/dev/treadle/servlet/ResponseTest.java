@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.treadle.client.Client;
 import dev.treadle.http.Body;
 import dev.treadle.http.Headers;
 import dev.treadle.http.Request;
@@ -16,11 +17,14 @@ import jakarta.servlet.http.HttpServletRequestWrapper;
 import java.io.EOFException;
 import java.net.SocketException;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -457,5 +461,25 @@ class ResponseTest extends ContainerFixture {
         });
 
         assertThat(get("/").header("Content-Type")).isNull();
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"HTTP_1_1", "HTTP_2"})
+    void anArrayIsTheServletsAgainOnceItIsWritten(Version version) throws Exception {
+        on("/", (_, response) -> {
+            byte[] bytes = "a".repeat(20_000).getBytes(UTF_8);
+            response.setContentLength(bytes.length);
+            response.getOutputStream().write(bytes);
+            Arrays.fill(bytes, (byte) 'b');
+        });
+        Client client = client(version);
+
+        List<CompletableFuture<Response>> calls = IntStream.range(0, 20)
+                .mapToObj(_ -> client.sendAsync(Request.get("/")))
+                .toList();
+
+        for (CompletableFuture<Response> call : calls) {
+            assertThat(call.join().body().text()).isEqualTo("a".repeat(20_000));
+        }
     }
 }
