@@ -29,6 +29,7 @@
     <module>microprofile</module>
     <module>testing</module>
     <module>examples</module>
+    <module>examples/bar</module>
     <module>examples/client</module>
     <module>examples/demo</module>
     <module>examples/million</module>
