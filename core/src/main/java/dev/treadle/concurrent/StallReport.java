@@ -47,6 +47,11 @@ final class StallReport {
         Map<Long, Holder> holders = new LinkedHashMap<>();
         Roots.forEach(root -> findHolders(root, root, holders));
         Map<Long, Carrier> before = Carrier.inUse();
+        if (!holders.keySet().containsAll(before.keySet())) {
+            // A carrier may have passed from one request to the next.
+            holders.keySet().retainAll(before.keySet());
+            Roots.forEach(root -> findHolders(root, root, holders));
+        }
         LockSupport.parkNanos(SAMPLE_NANOS);
         Map<Long, Carrier> after = Carrier.inUse();
         after.forEach((id, carrier) -> {
