@@ -27,13 +27,16 @@ public final class Experiment {
                 delays.await();
                 return;
             }
-            System.out.printf("%-13s %-9s %7s  %s%n", "Threads", "Route", "Seconds", "One reply");
+
             for (boolean virtual : List.of(false, true)) {
                 try (var application = Httpbin.start(delays.uri(), virtual, "0")) {
                     String uri = Httpbin.uriOf(application);
                     // Loads the classes, and lets the JIT compile.
                     get(uri + "/block/0", REQUESTS);
-                    get(uri + "/compute", AT_ONCE / 2);
+                    get(uri + "/compute", REQUESTS);
+                    if (!virtual) {
+                        System.out.printf("%-13s %-9s %7s  %s%n", "Threads", "Route", "Seconds", "One reply");
+                    }
                     row(virtual, uri, "/block/3");
                     row(virtual, uri, "/compute");
                 }

@@ -56,7 +56,7 @@ final class Httpbin {
     /** It never waits, so there is no time in which another request could use its core. */
     @GetMapping("/compute")
     String compute() {
-        long primes = IntStream.range(2, 1_000_000).filter(Httpbin::isPrime).count();
+        long primes = IntStream.range(2, 300_000).filter(Httpbin::isPrime).count();
         return primes + " primes on " + Thread.currentThread() + "\n";
     }
 

@@ -25,7 +25,7 @@ class HttpbinTest {
             assertThat(Set.copyOf(Experiment.get(uri + "/block/0", 60)))
                     .hasSize(60)
                     .allMatch(reply -> reply.startsWith("200 OK on VirtualThread["));
-            assertThat(Experiment.get(uri + "/compute", 1).getFirst()).startsWith("78498 primes on VirtualThread[");
+            assertThat(Experiment.get(uri + "/compute", 1).getFirst()).startsWith("25997 primes on VirtualThread[");
         }
     }
 }

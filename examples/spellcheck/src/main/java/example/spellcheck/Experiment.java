@@ -31,10 +31,11 @@ public final class Experiment {
                         + Spellcheck.uriOf(application) + "/parallel");
                 Thread.currentThread().join();
             }
-            System.out.printf(
-                    "%-16s %-10s %8s %8s %7s %13s %10s%n",
-                    "Threads", "Route", "Requests", "Seconds", "Rounds", "Most lookups", "Lookups/s");
+
             try (var pool = Spellcheck.start(dictionary.uri(), false, "0")) {
+                System.out.printf(
+                        "%-16s %-10s %8s %8s %7s %13s %10s%n",
+                        "Threads", "Route", "Requests", "Seconds", "Rounds", "Most lookups", "Lookups/s");
                 row("a pool of 2", Spellcheck.uriOf(pool), "/blocking", 10, dictionary);
                 row("a pool of 2", Spellcheck.uriOf(pool), "/mono", 10, dictionary);
             }
