@@ -7,6 +7,7 @@ import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.FilterRegistration;
+import jakarta.servlet.RequestDispatcher;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletResponse;
@@ -14,6 +15,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
 import java.io.IOException;
 import java.util.EnumSet;
+import org.jspecify.annotations.Nullable;
 
 /** Shows a trusted proxy's {@code X-Forwarded-Prefix} in place of the context path, as Spring's own filter does for anyone's. */
 record ForwardedPrefix(TrustedProxies proxies) implements Filter {
@@ -50,8 +52,20 @@ record ForwardedPrefix(TrustedProxies proxies) implements Filter {
 
         @Override
         public String getRequestURI() {
-            return prefix
-                    + super.getRequestURI().substring(super.getContextPath().length());
+            return prefixed(super.getRequestURI());
+        }
+
+        @Override
+        public @Nullable Object getAttribute(String name) {
+            Object value = super.getAttribute(name);
+            return name.equals(RequestDispatcher.ERROR_REQUEST_URI) && value instanceof String uri
+                    ? prefixed(uri)
+                    : value;
+        }
+
+        private String prefixed(String uri) {
+            String own = super.getContextPath();
+            return uri.startsWith(own) ? prefix + uri.substring(own.length()) : uri;
         }
 
         @Override

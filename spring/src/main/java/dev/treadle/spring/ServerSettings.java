@@ -14,7 +14,7 @@ import org.springframework.util.unit.DataSize;
  * The {@code treadle.server} properties. One that is not set leaves Treadle's default.
  *
  * @param maxRequests Requests that run at once. 10,000 by default, or fewer on a small heap.
- * @param maxQueuedRequests Requests that wait their turn, before a 503. By default as many again.
+ * @param maxQueuedRequests Requests that wait their turn, before a 503. 10,000 by default, or fewer on a small heap.
  * @param queueTimeout The longest wait for a turn or for buffer space. 5s by default.
  * @param maxStreams Open WebSockets and event streams. 100,000 by default, or fewer on a small heap.
  * @param maxConcurrentStreams Streams of one HTTP/2 connection. 1,000 by default.

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.spring.BootServers.Page;
 import dev.treadle.spring.BootServers.Running;
+import jakarta.servlet.RequestDispatcher;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -110,5 +111,21 @@ class ForwardedHeadersTest {
                     .isEqualTo("/outer /outer/end https://x.test:8443/outer/end");
         }
         assertThat(server.get("/shop/end").body()).isEqualTo("/shop /shop/end http://inner:8080/shop/end");
+    }
+
+    @Test
+    void anErrorPageSeesThePrefixInThePathThatFailed() throws Exception {
+        Running server = servers.start(
+                BootServers.customizing(factory -> factory.addErrorPages(new ErrorPage("/error"))),
+                (request, response) -> {
+                    Object failed = request.getAttribute(RequestDispatcher.ERROR_REQUEST_URI);
+                    if (failed == null) {
+                        response.sendError(404);
+                    }
+                    return failed;
+                },
+                ON,
+                PREFIX);
+        assertThat(server.get("/missing", CLAIMS).body()).isEqualTo("/outer/missing");
     }
 }

@@ -22,6 +22,8 @@ import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.Test;
@@ -29,6 +31,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.web.error.ErrorPage;
 import org.springframework.http.HttpStatus;
 import tools.jackson.databind.JsonNode;
@@ -230,6 +233,15 @@ class ServerPropertiesTest {
                         .as("%s", property)
                         .isNotBlank())
                 .extracting(property -> property.get("name").asString())
-                .contains("treadle.server.max-requests", "treadle.limits.paths", "treadle.limits.data-sources");
+                .containsAll(keys("treadle.server.", ServerSettings.class))
+                // The processor does not look into the values of a map, so these are written by hand.
+                .containsAll(keys("treadle.limits.paths.*.", LimitSettings.OfPath.class))
+                .containsAll(keys("treadle.limits.data-sources.*.", LimitSettings.OfDataSource.class));
+    }
+
+    private static List<String> keys(String prefix, Class<? extends Record> settings) {
+        return Arrays.stream(settings.getRecordComponents())
+                .map(component -> prefix + DataObjectPropertyName.toDashedForm(component.getName()))
+                .toList();
     }
 }
