@@ -74,6 +74,11 @@ class ShopTest {
     }
 
     @Test
+    void anInheritedSetterIsInjected() throws IOException {
+        assertThat(SHOP.text("/heir")).isEqualTo("heir");
+    }
+
+    @Test
     void aResourceWithNoScopeIsDestroyedAfterItsRequest() throws IOException {
         SHOP.text("/basics?name=counted");
         soon().until(() -> Basics.DESTROYED.get() == 1);
