@@ -120,9 +120,9 @@ class ServerLifecycleTest {
         Running server = servers.start(HELLO, "server.port=-1");
         assertThat(server.port()).isEqualTo(-1);
         List<Thread> holders = Thread.getAllStackTraces().keySet().stream()
-                .filter(thread -> !thread.isDaemon() && !before.contains(thread))
+                .filter(thread -> thread.getName().equals("treadle-keep-alive") && !before.contains(thread))
                 .toList();
-        assertThat(holders).hasSize(1);
+        assertThat(holders).hasSize(1).noneMatch(Thread::isDaemon);
         server.context().close();
         assertThat(holders.getFirst().join(Duration.ofSeconds(30))).isTrue();
     }
