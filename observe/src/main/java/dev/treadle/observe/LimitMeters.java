@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.WeakHashMap;
+import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 
@@ -38,6 +39,7 @@ final class LimitMeters {
     }
 
     private final MeterRegistry registry;
+    private final Predicate<Limit> counted;
 
     // Guarded by this.
     private final Map<String, List<Meter>> meters = new HashMap<>();
@@ -45,8 +47,9 @@ final class LimitMeters {
 
     private volatile Map<String, Counts> latest = Map.of();
 
-    LimitMeters(MeterRegistry registry) {
+    LimitMeters(MeterRegistry registry, Predicate<Limit> counted) {
         this.registry = registry;
+        this.counted = counted;
     }
 
     /** As of the last refresh. */
@@ -56,7 +59,7 @@ final class LimitMeters {
 
     synchronized void refresh() {
         Map<String, Counts> counts = new TreeMap<>();
-        for (Limit limit : Limit.all()) {
+        for (Limit limit : Limit.all().stream().filter(counted).toList()) {
             // Only what is new is added, or the count would fall when one of several limits of a name is collected.
             long refused = limit.refused();
             long added = refused - Objects.requireNonNullElse(refusalsSeen.put(limit, refused), 0L);

@@ -1,5 +1,6 @@
 package dev.treadle.observe;
 
+import dev.treadle.concurrent.Limit;
 import dev.treadle.concurrent.PinReport;
 import dev.treadle.concurrent.Registration;
 import dev.treadle.concurrent.Watchdog;
@@ -12,6 +13,7 @@ import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import jdk.management.VirtualThreadSchedulerMXBean;
@@ -27,9 +29,13 @@ public final class ServerMeters {
     private final Supplier<Optional<Server>> server;
 
     ServerMeters(MeterRegistry registry, Supplier<Optional<Server>> server) {
+        this(registry, server, _ -> true);
+    }
+
+    private ServerMeters(MeterRegistry registry, Supplier<Optional<Server>> server, Predicate<Limit> counted) {
         this.registry = registry;
         this.server = server;
-        limits = new LimitMeters(registry);
+        limits = new LimitMeters(registry, counted);
         gauge(
                 "treadle.scheduler.queued",
                 "Virtual threads that are ready and have no carrier",
@@ -72,9 +78,17 @@ public final class ServerMeters {
 
     /** Registers them for a framework that has its own registry and times requests itself. Closing the result stops their updates. */
     public static Registration bind(MeterRegistry registry, Supplier<Optional<Server>> server) {
-        LimitMeters limits = new ServerMeters(registry, server).limits;
+        LimitMeters limits = new ServerMeters(registry, server, limit -> !isAnotherServers(limit, server)).limits;
         limits.refresh();
         return eachSecond(limits::refresh);
+    }
+
+    /** An idle management server's room would hide that the main one is full. */
+    private static boolean isAnotherServers(Limit limit, Supplier<Optional<Server>> server) {
+        return (limit.name().equals("requests") || limit.name().equals("streams"))
+                && server.get()
+                        .filter(own -> limit.equals(own.requests()) || limit.equals(own.streams()))
+                        .isEmpty();
     }
 
     static Registration eachSecond(Runnable sample) {

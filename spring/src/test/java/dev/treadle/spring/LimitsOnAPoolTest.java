@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.treadle.http.Request;
 import dev.treadle.http.Response;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -62,6 +63,15 @@ class LimitsOnAPoolTest {
                 .as("which is the application's on this port")
                 .isEqualTo(503);
         assertThat(SHOP.statusOf("GET", "/ops/actuator/health")).isEqualTo(503);
+    }
+
+    @Test
+    void theBoundOnRequestsThatMetersShowIsTheMainServers() {
+        var bound = SHOP.context
+                .getBean(MeterRegistry.class)
+                .find("treadle.limit.concurrency")
+                .tag("limit", "requests");
+        LimitedShop.until(() -> bound.gauges().stream().anyMatch(gauge -> gauge.value() == 4));
     }
 
     @Test
