@@ -24,6 +24,13 @@ record LimitedConnection(
         return (Connection) proxy(Connection.class, new LimitedConnection(connection, permit, null));
     }
 
+    static Connection targetOf(Connection connection) {
+        return Proxy.isProxyClass(connection.getClass())
+                        && Proxy.getInvocationHandler(connection) instanceof LimitedConnection own
+                ? (Connection) own.target
+                : connection;
+    }
+
     private static Object proxy(Class<?> type, LimitedConnection handler) {
         return Proxy.newProxyInstance(LimitedConnection.class.getClassLoader(), new Class<?>[] {type}, handler);
     }

@@ -36,6 +36,11 @@ public final class LimitedDataSource implements DataSource {
         return new LimitedDataSource(source, limit);
     }
 
+    /** The pool's connection under one that a limited source gave, for a pool's method that knows only its own. Any other is returned as it is. */
+    public static Connection pooled(Connection connection) {
+        return LimitedConnection.targetOf(connection);
+    }
+
     @Override
     public Connection getConnection() throws SQLException {
         return open(source::getConnection);

@@ -33,9 +33,16 @@ final class ConnectionGate implements MethodInterceptor {
 
     @Override
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {
-        var login = call.getArguments();
+        var arguments = call.getArguments();
+        if (call.getMethod().getName().equals("evictConnection") && arguments[0] instanceof Connection evicted) {
+            // Hikari ignores a connection that is not its own, and needs no close after an eviction.
+            try (evicted) {
+                arguments[0] = LimitedDataSource.pooled(evicted);
+                return call.proceed();
+            }
+        }
         if (!call.getMethod().getName().equals("getConnection")
-                || (login.length != 0 && login.length != 2)
+                || (arguments.length != 0 && arguments.length != 2)
                 || holdsOne()
                 || Request.current().filter(ProbeLane::carries).isPresent()) {
             return call.proceed();
@@ -44,9 +51,9 @@ final class ConnectionGate implements MethodInterceptor {
         if (limit.concurrency() != wanted) {
             limit.resize(wanted);
         }
-        Connection connection = login.length == 0
+        Connection connection = arguments.length == 0
                 ? limited.getConnection()
-                : limited.getConnection((String) login[0], (String) login[1]);
+                : limited.getConnection((String) arguments[0], (String) arguments[1]);
         latest.set(new WeakReference<>(connection));
         int room = queue == null ? limit.queue() : queue.admitted(System.nanoTime(), limit.waiting());
         if (room != limit.queue()) {

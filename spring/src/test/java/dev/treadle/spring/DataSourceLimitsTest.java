@@ -80,6 +80,18 @@ class DataSourceLimitsTest {
     }
 
     @Test
+    void anEvictedConnectionIsClosedAndGivesUpItsPlace() {
+        boots.run(context -> {
+            HikariDataSource pool = context.getBean(HikariDataSource.class);
+            Connection connection = pool.getConnection();
+            Connection physical = connection.unwrap(org.h2.jdbc.JdbcConnection.class);
+            pool.evictConnection(connection);
+            org.awaitility.Awaitility.await().until(physical::isClosed);
+            assertThat(room(pool)).isEqualTo(2);
+        });
+    }
+
+    @Test
     void aMigrationToolCanUnwrapAndCopyAPool() {
         boots.run(context -> {
             HikariDataSource pool = context.getBean(HikariDataSource.class);
