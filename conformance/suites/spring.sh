@@ -15,6 +15,10 @@ rm -f "$report"
 check "@SpringBootTest runs on a random port" "Tests run: 1, Failures: 0, Errors: 0, Skipped: 0" \
   sed -n 's/, Time elapsed.*//p; /Exception/p' "$report"
 
+servers_in() { "$JAVA_HOME/bin/jar" --list --file "$spring/shop/$1/target/shop-on-$1.jar" | grep -o -e tomcat-embed-core -e treadle-servlet; }
+check "one jar holds Tomcat alone" tomcat-embed-core servers_in tomcat
+check "the other holds Treadle alone" treadle-servlet servers_in treadle
+
 ports=()
 for server in tomcat treadle; do
   # A static resource is as old as its jar.
@@ -27,10 +31,10 @@ for server in tomcat treadle; do
     ports+=("$port")
   done
   ports+=("$management")
-  check "the application runs on $server" 1 grep -ci "$server started on port" "$work/$server-default.log"
 done
 
 "${driver[@]}" driver.Comparison "$spring/differences.txt" "${ports[@]}" | tee -a "$results"
+check "a client that leaves is no error in the log" "" sed -nE '/ClientAbort|async.ticker/p' "$work/treadle-default.log"
 "${driver[@]}" driver.Overload "${ports[3]}" | tee -a "$results"
 stop_all
 

@@ -61,7 +61,7 @@ final class Comparison {
         for (String title : titles) {
             List<String> theirs = tomcat.entries.getOrDefault(title, List.of("not sent"));
             List<String> ours = treadle.entries.getOrDefault(title, List.of("not sent"));
-            var faults = new ArrayList<>(known.unexplained(title, differing(theirs, ours)));
+            var faults = new ArrayList<>(known.unexplained(title, theirs, differing(theirs, ours)));
             if (tomcat.surprises.containsKey(title)) faults.add("on Tomcat: " + tomcat.surprises.get(title));
             if (!faults.isEmpty()) {
                 if (treadle.surprises.containsKey(title)) faults.add("on Treadle: " + treadle.surprises.get(title));

@@ -26,18 +26,28 @@ final class KnownDifferences {
         boolean matches(String line) {
             return pattern.matcher(line).matches();
         }
+
+        boolean matchesAny(List<String> lines) {
+            return lines.stream().anyMatch(this::matches);
+        }
     }
 
-    private record Entry(List<Glob> titles, List<Glob> required, List<Glob> optional) {}
+    private record Entry(List<Glob> titles, List<Glob> conditions, List<Glob> required, List<Glob> optional) {
+        boolean fits(List<String> tomcat, List<String> differing) {
+            return (conditions.isEmpty() || conditions.stream().anyMatch(glob -> glob.matchesAny(tomcat)))
+                    && required.stream().allMatch(glob -> glob.matchesAny(differing));
+        }
+    }
 
     private final List<Entry> entries = new ArrayList<>();
 
     KnownDifferences(Path file) throws IOException {
         for (String paragraph : Files.readString(file).split("\n\n")) {
-            var entry = new Entry(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+            var entry = new Entry(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
             for (String line : paragraph.split("\n")) {
                 if (line.startsWith("- ") || line.startsWith("+ ")) entry.required.add(new Glob(line));
                 else if (line.startsWith("? ")) entry.optional.add(new Glob(line.substring(2)));
+                else if (line.startsWith("= ")) entry.conditions.add(new Glob(line.substring(2)));
                 else if (!line.startsWith("#")) entry.titles.add(new Glob(line));
             }
             if (entry.titles.isEmpty()) continue;
@@ -50,13 +60,12 @@ final class KnownDifferences {
     }
 
     /** Returns those of a reply's differing lines that no entry explains. */
-    List<String> unexplained(String title, List<String> differing) {
+    List<String> unexplained(String title, List<String> tomcat, List<String> differing) {
         var left = new ArrayList<>(differing);
         for (Entry entry : entries) {
             List<Glob> titles =
                     entry.titles.stream().filter(glob -> glob.matches(title)).toList();
-            if (titles.isEmpty()
-                    || !entry.required.stream().allMatch(glob -> left.stream().anyMatch(glob::matches))) continue;
+            if (titles.isEmpty() || !entry.fits(tomcat, left)) continue;
             titles.forEach(glob -> glob.used = true);
             entry.required.forEach(glob -> left.removeIf(glob::matches));
             entry.optional.forEach(glob -> glob.used |= left.removeIf(glob::matches));

@@ -17,6 +17,7 @@ final class Masks {
                     "(?<=name=\"_csrf\"( type=\"hidden\")? value=\")[\\w-]+",
                     "(?<=_csrf=|X-CSRF-TOKEN: )[\\w-]{16,}",
                     "(?<=boundary=|--)[\\w-]{30,42}",
+                    "(?<=\"requestId\":\")\\w+",
                     "(?<=\"entropy\":)-?\\d+",
                     "(?<=message-id:)[\\w-]+")
             .map(Pattern::compile)

@@ -200,7 +200,7 @@ final class MvcCases {
     }
 
     private static void actuator(Visitor v) {
-        v.expect(200, get("/actuator"), "http://shop.test/actuator");
+        v.excerpt(get("/actuator"), "\"health\":(\\{[^}]*})", "http://shop.test/actuator/health");
         v.expect(200, get("/actuator/health"), "UP");
         v.expect(200, get("/actuator/health/readiness"), "UP");
         v.expect(200, get("/actuator/info"));

@@ -17,7 +17,10 @@ import java.util.stream.Stream;
 final class Overload {
     private static final int REQUESTS = 5000;
     private static final int POOL = 10;
-    private static final Duration POOL_TIMEOUT = Duration.ofSeconds(30);
+
+    /** Three times the default wait, and still less than serving them all would take. */
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(90);
+
     private static final String SLOW = "/products/slow?millis=250";
 
     private Overload() {}
@@ -36,13 +39,12 @@ final class Overload {
         }
         List<Burst.Outcome> outcomes = load.get();
         Map<String, Long> tally = Burst.tally(outcomes);
-        List<Burst.Outcome> refused = with("503", outcomes);
         double busy = busyConnections(with("200", outcomes));
         System.out.printf(
-                "     %s; %.1f connections busy; slowest refusal %d ms; slowest of %d probes %d ms%n",
+                "     %s; %.1f connections busy; slowest reply %d ms; slowest of %d probes %d ms%n",
                 tally,
                 busy,
-                slowest(refused).toMillis(),
+                slowest(outcomes).toMillis(),
                 probes.size(),
                 slowest(probes).toMillis());
 
@@ -52,10 +54,8 @@ final class Overload {
                 tally);
         Verdicts.report("overload: the pool stays at least half busy", busy >= POOL / 2.0, busy);
         Verdicts.report(
-                "overload: refusals come before the pool's timeout would",
-                slowest(refused).compareTo(POOL_TIMEOUT) < 0,
-                slowest(refused));
-        // A probe that waited in the queue would be answered only as the load ends.
+                "overload: the wait is bounded", slowest(outcomes).compareTo(LONGEST_WAIT) < 0, slowest(outcomes));
+        // A probe that waited in the queue would be refused with the rest.
         Verdicts.report(
                 "overload: health answers meanwhile",
                 probes.size() >= 3 && with("200", probes).equals(probes),

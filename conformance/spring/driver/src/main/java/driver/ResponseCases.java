@@ -89,14 +89,17 @@ final class ResponseCases {
 
     private static void errors(Visitor v) {
         v.expect(
-                410, get("/raw/send-error?code=410&message=sold&type=text/early"), "page=[gone]", "error.message=sold");
+                410,
+                get("/raw/send-error?code=410&message=sold&type=text/early"),
+                "pathInfo=/gone",
+                "error.message=sold");
         v.expect(410, post("/raw/send-error").form("code=410"), "error.method=POST");
         v.expect(410, Request.of("DELETE", "/raw/send-error?code=410"));
         v.expect(403, get("/raw/send-error?code=403&message=%3Cb%3E").with(MvcCases.HTML), "&lt;b&gt;");
         for (int code : new int[] {304, 400, 408, 503}) v.expect(code, get("/raw/send-error?code=" + code));
-        v.expect(500, get("/raw/throw?kind=mapped"), "page=[arithmetic]");
-        v.expect(500, get("/raw/throw?kind=subclass"), "page=[index]");
-        v.expect(500, get("/raw/throw?kind=wrapped"), "page=[arithmetic]");
+        v.expect(500, get("/raw/throw?kind=mapped"), "pathInfo=/arithmetic");
+        v.expect(500, get("/raw/throw?kind=subclass"), "pathInfo=/index");
+        v.expect(500, get("/raw/throw?kind=wrapped"), "pathInfo=/arithmetic");
         v.expect(500, get("/raw/throw?kind=io"));
         v.expect(500, get("/raw/throw?kind=other"));
         v.expect(200, get("/raw/throw?kind=other&flush"), "cut off");
@@ -116,7 +119,7 @@ final class ResponseCases {
             }
         }
         v.expect(404, get("/raw/forward").with("X-Target: /missing"));
-        v.expect(500, get("/raw/forward?kind=mapped").with("X-Target: /raw/throw"));
+        v.expect(500, get("/raw/forward").with("X-Target: /mvc/throw"));
         v.expect(200, post("/raw/forward").form("a=1").with("X-Target: /raw/describe?a=2"), "a=[2, 1]");
         v.expect(200, get("/raw/forward").with("X-Target: /async/callable"), "called");
         v.expect(200, get("/raw/forward-late"), "forward=IllegalStateException");

@@ -73,15 +73,15 @@ final class SecurityCases {
         v.expect(200, get("/raw/session?do=bind&do=use-invalid"), "use-invalid=IllegalStateException");
         v.expect(200, get("/events/unbound"));
         v.expect(200, get("/raw/session?do=look"), "session=false");
-        v.expect(200, get("/raw/session?do=create&do=reset"));
         v.forgetCookie("JSESSIONID");
         v.expect(200, get("/raw/session?do=create").with("Cookie: JSESSIONID=chosen"), "new=true");
         String id = v.forgetCookie("JSESSIONID");
         v.expect(200, get("/raw/session?do=look").with("Cookie: JSESSIONID=old; JSESSIONID=" + id), "valid=true");
+        v.expect(200, get("/raw/session?do=create&do=reset"));
     }
 
     private static void sessionInUrl(Visitor v) {
-        v.expect(200, get("/raw/session?do=create"), "/next;jsessionid=");
+        v.expect(200, get("/raw/session-links"), "/next;jsessionid=");
         v.expect(200, get("/raw/session;jsessionid=" + v.forgetCookie("JSESSIONID") + "?do=look"), "fromUrl=true");
     }
 

@@ -33,13 +33,14 @@ final class Transcript {
         reply.interim.forEach(status -> add(title, "interim " + status));
         add(title, "status " + reply.status);
         String body = masks.apply(reply.decodedBody());
-        boolean lengthVaries = !body.contentEquals(reply.body);
+        // The body was read by its length, and is compared itself.
+        boolean measured = !body.isEmpty() && !reply.cutOff;
         reply.headers.forEach((name, values) -> {
             for (String value : values) {
                 add(
                         title,
                         masks.apply(
-                                name + ": " + (lengthVaries && name.equals("content-length") ? "<masked>" : value)));
+                                name + ": " + (measured && name.equals("content-length") ? "<of the body>" : value)));
             }
         });
         String[] lines = body.split("(?<=\n)");

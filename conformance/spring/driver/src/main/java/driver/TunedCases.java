@@ -12,6 +12,10 @@ import java.util.Map;
 final class TunedCases {
     private static final String GZIP = "Accept-Encoding: gzip";
     private static final String COMPRESSED = "content-encoding: gzip";
+
+    /** Tomcat sends whatever it compresses in chunks. */
+    private static final String PLAIN = "content-length";
+
     private static final String HTTPS = "X-Forwarded-Proto: https";
 
     private TunedCases() {}
@@ -50,21 +54,18 @@ final class TunedCases {
 
     private static void compression(Visitor v) {
         v.expect(200, get("/shop/mvc/large?size=2048").with(GZIP), COMPRESSED);
-        v.expect(200, get("/shop/mvc/large?size=2047").with(GZIP), "content-length: 2047");
+        v.expect(200, get("/shop/mvc/large?size=2047").with(GZIP), PLAIN);
         v.expect(200, get("/shop/mvc/large?size=500000").with(GZIP), COMPRESSED);
-        v.expect(200, get("/shop/mvc/large?size=3000"), "content-length: 3000");
+        v.expect(200, get("/shop/mvc/large?size=3000"), PLAIN);
         v.expect(200, get("/shop/mvc/large?size=3000").with("Accept-Encoding: br, gzip;q=0.5"), COMPRESSED);
         v.expect(200, get("/shop/mvc/large?size=3000").with("Accept-Encoding: gzip;q=0"));
-        v.expect(
-                200,
-                get("/shop/mvc/large?size=3000").with(GZIP).with("User-Agent: old-browser"),
-                "content-length: 3000");
+        v.expect(200, get("/shop/mvc/large?size=3000").with(GZIP).with("User-Agent: old-browser"), PLAIN);
         v.expect(200, Request.of("HEAD", "/shop/mvc/large?size=3000").with(GZIP));
         v.expect(200, get("/shop/mvc/items").with(GZIP), COMPRESSED);
         v.expect(200, get("/shop/mvc/item").with(GZIP));
         v.expect(200, get("/shop/pages/long").with(GZIP), COMPRESSED);
         v.expect(200, get("/shop/async/stream?lines=5000").with(GZIP), COMPRESSED);
-        v.expect(200, get("/shop/mvc/binary").with(GZIP), "content-length: 5000");
+        v.expect(200, get("/shop/mvc/binary").with(GZIP), PLAIN);
         v.expect(200, get("/shop/mvc/versioned").with(GZIP));
         v.expect(200, get("/shop/async/listen?timeout=50").with(GZIP), "event:greeting");
     }
@@ -119,10 +120,12 @@ final class TunedCases {
                         .multipart("over the request's limit", file("a", 60_000), file("b", 60_000))
                         .chunked(""));
         v.expect(200, get("/shop/raw/session?do=create"), "timeout=300", "SameSite=Strict");
+        v.forgetCookie("SHOPSESSION");
+        v.expect(200, get("/shop/raw/session-links"), "/next;SHOPSESSION=");
         v.expect(
                 200,
                 get("/shop/raw/session;SHOPSESSION=" + v.forgetCookie("SHOPSESSION") + "?do=look"),
-                "session=false");
+                "fromUrl=true");
     }
 
     private static void management(Visitor v) {

@@ -29,9 +29,9 @@ public class Shop {
     @Bean
     ErrorPageRegistrar errorPages() {
         return registry -> registry.addErrorPages(
-                new ErrorPage(HttpStatus.GONE, "/raw/describe?page=gone"),
-                new ErrorPage(ArithmeticException.class, "/raw/describe?page=arithmetic"),
-                new ErrorPage(IndexOutOfBoundsException.class, "/raw/describe?page=index"));
+                new ErrorPage(HttpStatus.GONE, "/raw/gone"),
+                new ErrorPage(ArithmeticException.class, "/raw/arithmetic"),
+                new ErrorPage(IndexOutOfBoundsException.class, "/raw/index"));
     }
 
     @Bean

@@ -26,7 +26,8 @@ final class DispatchProbes {
     private DispatchProbes() {}
 
     static void addTo(Map<String, Probe> probes) {
-        probes.put("/describe", DispatchProbes::describe);
+        for (String name : List.of("/describe", "/gone", "/arithmetic", "/index"))
+            probes.put(name, DispatchProbes::describe);
         probes.put("/forward", (request, response) -> {
             response.setHeader("X-Early", "1");
             response.getOutputStream().print("before\n");

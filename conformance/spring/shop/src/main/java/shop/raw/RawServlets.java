@@ -47,14 +47,14 @@ class RawServlets {
         return new ServletRegistrationBean<>(servlet, "/get-only");
     }
 
-    /** Notes each dispatch that reaches {@code /raw/describe}. */
+    /** Notes each dispatch that reaches a probe which reports it. */
     @Bean
     FilterRegistrationBean<Filter> witness() {
         var registration = new FilterRegistrationBean<Filter>((request, response, chain) -> {
             request.setAttribute("witness", request.getDispatcherType());
             chain.doFilter(request, response);
         });
-        registration.addUrlPatterns("/raw/describe");
+        registration.addUrlPatterns("/raw/describe", "/raw/gone");
         registration.setDispatcherTypes(EnumSet.allOf(DispatcherType.class));
         return registration;
     }

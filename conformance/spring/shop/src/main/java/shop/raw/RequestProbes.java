@@ -77,7 +77,6 @@ final class RequestProbes {
                     .add("parameters", () -> parameters)
                     .add("charset", request::getCharacterEncoding)
                     .add("left", () -> request.getInputStream().readAllBytes().length)
-                    .attempt("change", () -> request.getParameterMap().put("a", new String[0]))
                     .send(response);
         });
         probes.put(
@@ -129,6 +128,7 @@ final class RequestProbes {
                     .add("missingResource", () -> context.getResource("/missing"))
                     .add("relativeResource", () -> context.getResource("missing"))
                     .add("unknownServlet", () -> context.getNamedDispatcher("missing"))
+                    .attempt("changeParameters", () -> request.getParameterMap().put("a", new String[0]))
                     .attempt("lateServlet", () -> context.addServlet("late", "Late"))
                     .add(
                             "classLoader",

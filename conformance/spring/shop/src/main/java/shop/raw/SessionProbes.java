@@ -23,8 +23,6 @@ final class SessionProbes {
                     .add("valid", request::isRequestedSessionIdValid)
                     .add("fromCookie", request::isRequestedSessionIdFromCookie)
                     .add("fromUrl", request::isRequestedSessionIdFromURL)
-                    .add("link", () -> response.encodeURL(request.getContextPath() + "/next?a=1#top"))
-                    .add("foreignLink", () -> response.encodeRedirectURL("http://other.test/"))
                     .add("session", () -> session != null);
             if (session != null) {
                 facts.add("new", session::isNew)
@@ -32,6 +30,13 @@ final class SessionProbes {
                         .add("names", session::getAttributeNames);
             }
             facts.send(response);
+        });
+        probes.put("/session-links", (request, response) -> {
+            request.getSession();
+            new Facts()
+                    .add("link", () -> response.encodeURL(request.getContextPath() + "/next?a=1#top"))
+                    .add("foreignLink", () -> response.encodeRedirectURL("http://other.test/"))
+                    .send(response);
         });
     }
 
