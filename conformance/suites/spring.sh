@@ -45,7 +45,7 @@ for ((round = 1; round <= cold_starts; round++)); do
   start hello taskset --cpu-list "$core" "$JAVA_HOME/bin/java" -Djava.io.tmpdir="$work" -jar "$spring/hello/target/hello.jar" \
     --server.address=127.0.0.1 --server.port="$port"
   check "cold start $round on one core answers 200 requests at once" "200 right of {200=200}" \
-    "${driver[@]}" driver.FirstRequests "$port"
+    "${driver[@]}" driver.FirstRequests "$port" "$pid"
   stop "$pid"
   cat "$work/hello.log" >>"$work/cold-starts.log"
 done
