@@ -41,6 +41,7 @@ public final class Experiment {
             experiment.rounds();
             experiment.stalls();
         }
+        System.exit(0); // Mutiny's threads would keep the JVM alive.
     }
 
     /** The target that orders these drinks, which have spaces between them. */
