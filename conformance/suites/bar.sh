@@ -43,7 +43,6 @@ start_postgres() {
 # SIGTERM would wait for the pool to close its connections.
 stop_postgres() {
   kill -INT "$postgres"
-  wait "$postgres"
   stop "$postgres"
 }
 sql() {
