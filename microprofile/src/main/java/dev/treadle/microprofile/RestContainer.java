@@ -66,6 +66,7 @@ final class RestContainer implements Container, Registration {
         Failures.addTo(config);
         config.register(new Entity.Streams(), DynamicFeature.class)
                 .register(new Entity.BadJson())
+                .register(new ExactNumbers(), Integer.MAX_VALUE)
                 .register(new Reply.Guard(), Integer.MIN_VALUE + 1)
                 .register(PublisherWriter.class);
         jersey = new ApplicationHandler(config, new AbstractBinder() {

@@ -119,7 +119,17 @@ class ShopTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"", "{", "{\"count\":\"many\"}", "[1]", "nonsense"})
+    @ValueSource(
+            strings = {
+                "",
+                "{",
+                "{\"count\":\"many\"}",
+                "[1]",
+                "nonsense",
+                "{\"name\":\"a\",\"count\":4294967297}",
+                "{\"name\":\"a\",\"count\":1.5}",
+                "{\"name\":\"a\",\"count\":1e999999999}"
+            })
     void badJsonIsA400ThatNamesNoClass(String json) throws IOException {
         Response response = SHOP.post("/basics/items", json);
         assertThat(response.status()).isEqualTo(Status.BAD_REQUEST);
