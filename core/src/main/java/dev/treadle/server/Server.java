@@ -122,9 +122,10 @@ public final class Server implements AutoCloseable {
         supervisor.awaitStop();
     }
 
-    /** Begins the stop that {@link #close} describes, and returns at once. */
+    /** Begins the stop that {@link #close} describes, and returns as soon as new connections are refused. */
     public void shutdown() {
         supervisor.requestStop(0, grace);
+        supervisor.awaitClosed();
     }
 
     /** {@link #close} with a grace period of its own. It can shorten a stop that is under way. */

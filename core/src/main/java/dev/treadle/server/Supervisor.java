@@ -23,6 +23,7 @@ final class Supervisor {
     private final OpenConnections connections;
     private final List<Entrance> entrances = new ArrayList<>();
     private final List<Registration> registrations = new ArrayList<>();
+    private final CountDownLatch closed = new CountDownLatch(1);
     private final CountDownLatch stopped = new CountDownLatch(1);
     private final Thread thread;
     private final Thread exitHook;
@@ -71,6 +72,17 @@ final class Supervisor {
         LockSupport.unpark(thread);
     }
 
+    /** Waits until no connection is accepted, unless the server has yet to start. */
+    void awaitClosed() {
+        try {
+            if (thread.isAlive() && !thread.equals(Thread.currentThread())) {
+                closed.await();
+            }
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
     void awaitStop() throws InterruptedException {
         stopped.await();
     }
@@ -106,6 +118,7 @@ final class Supervisor {
     void stop() {
         try {
             entrances.forEach(Entrance::close);
+            closed.countDown();
             connections.stop();
             if (!awaitNoConnections(() -> cancelAt)) {
                 connections.cancel();
@@ -122,6 +135,7 @@ final class Supervisor {
             entrances.forEach(Entrance::release);
             registrations.reversed().forEach(Supervisor::release);
             removeExitHook();
+            closed.countDown();
             stopped.countDown();
         }
     }

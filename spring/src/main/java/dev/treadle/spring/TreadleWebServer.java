@@ -1,6 +1,5 @@
 package dev.treadle.spring;
 
-import dev.treadle.server.Listener;
 import dev.treadle.server.Server;
 import dev.treadle.server.ServerBuilder;
 import dev.treadle.servlet.ServletContainer;
@@ -74,7 +73,6 @@ public final class TreadleWebServer implements WebServer {
             container.loadServlets();
             if (server == null && settings != null) {
                 server = settings.get()
-                        .listener(Listener.inMemory()) // See awaitListenersClosed.
                         .stopOnExit(false)
                         .stopGrace(UNTIL_STOPPED)
                         .start();
@@ -126,27 +124,12 @@ public final class TreadleWebServer implements WebServer {
         }
         LOG.info("Commencing graceful shutdown. Waiting for active requests to complete");
         running.shutdown();
-        awaitListenersClosed(running);
         Thread.ofPlatform().name("treadle-shutdown").start(() -> {
             running.close();
             boolean idle = running.equals(server);
             LOG.info(idle ? "Graceful shutdown complete" : "Graceful shutdown aborted with requests still active");
             callback.shutdownComplete(idle ? GracefulShutdownResult.IDLE : GracefulShutdownResult.REQUESTS_ACTIVE);
         });
-    }
-
-    /** The server closes its listeners in order, on its own thread, so the sockets are closed once the last one refuses. */
-    private static void awaitListenersClosed(Server stopping) {
-        try {
-            while (true) {
-                stopping.connect().close();
-                Thread.sleep(1);
-            }
-        } catch (IOException _) {
-            // That is the refusal.
-        } catch (InterruptedException _) {
-            Thread.currentThread().interrupt();
-        }
     }
 
     @Override
