@@ -12,20 +12,34 @@ import java.util.Objects;
  *
  * @param maxFormBytes a URL-encoded form, or all that a multipart one keeps in memory: its text fields and the heads of its parts
  * @param maxFields the number of fields, or of parts
+ * @param maxParts the number of parts, where that is to be less
  * @param spillBytes a file larger than this goes to disk
  * @param maxFileBytes one file
  * @param maxUploadBytes all the files of one form together
  * @param tempFolder where they go
  */
 public record FormLimits(
-        int maxFormBytes, int maxFields, int spillBytes, long maxFileBytes, long maxUploadBytes, Path tempFolder) {
-    /** 16 MiB, 10,000, 256 KiB, no bound of a file's own, 1 GiB and the JVM's temporary folder. */
+        int maxFormBytes,
+        int maxFields,
+        int maxParts,
+        int spillBytes,
+        long maxFileBytes,
+        long maxUploadBytes,
+        Path tempFolder) {
+    /** 16 MiB, 10,000, 256 KiB, no bound of their own on parts or on one file, 1 GiB and the JVM's temporary folder. */
     public static final FormLimits DEFAULTS = new FormLimits(
-            16 << 20, 10_000, 256 << 10, Long.MAX_VALUE, 1L << 30, Path.of(System.getProperty("java.io.tmpdir")));
+            16 << 20,
+            10_000,
+            Integer.MAX_VALUE,
+            256 << 10,
+            Long.MAX_VALUE,
+            1L << 30,
+            Path.of(System.getProperty("java.io.tmpdir")));
 
     public FormLimits {
         Settings.between("maxFormBytes", maxFormBytes, 1, 1 << 30);
         Settings.atLeast("maxFields", maxFields, 1);
+        Settings.atLeast("maxParts", maxParts, 0);
         Settings.between("spillBytes", spillBytes, 0, 1 << 30);
         Settings.between("maxFileBytes", maxFileBytes, 0, Long.MAX_VALUE);
         Settings.between("maxUploadBytes", maxUploadBytes, 0, Long.MAX_VALUE);
@@ -33,27 +47,31 @@ public record FormLimits(
     }
 
     public FormLimits withMaxFormBytes(int bytes) {
-        return new FormLimits(bytes, maxFields, spillBytes, maxFileBytes, maxUploadBytes, tempFolder);
+        return new FormLimits(bytes, maxFields, maxParts, spillBytes, maxFileBytes, maxUploadBytes, tempFolder);
     }
 
     public FormLimits withMaxFields(int count) {
-        return new FormLimits(maxFormBytes, count, spillBytes, maxFileBytes, maxUploadBytes, tempFolder);
+        return new FormLimits(maxFormBytes, count, maxParts, spillBytes, maxFileBytes, maxUploadBytes, tempFolder);
+    }
+
+    public FormLimits withMaxParts(int count) {
+        return new FormLimits(maxFormBytes, maxFields, count, spillBytes, maxFileBytes, maxUploadBytes, tempFolder);
     }
 
     public FormLimits withSpillBytes(int bytes) {
-        return new FormLimits(maxFormBytes, maxFields, bytes, maxFileBytes, maxUploadBytes, tempFolder);
+        return new FormLimits(maxFormBytes, maxFields, maxParts, bytes, maxFileBytes, maxUploadBytes, tempFolder);
     }
 
     public FormLimits withMaxFileBytes(long bytes) {
-        return new FormLimits(maxFormBytes, maxFields, spillBytes, bytes, maxUploadBytes, tempFolder);
+        return new FormLimits(maxFormBytes, maxFields, maxParts, spillBytes, bytes, maxUploadBytes, tempFolder);
     }
 
     public FormLimits withMaxUploadBytes(long bytes) {
-        return new FormLimits(maxFormBytes, maxFields, spillBytes, maxFileBytes, bytes, tempFolder);
+        return new FormLimits(maxFormBytes, maxFields, maxParts, spillBytes, maxFileBytes, bytes, tempFolder);
     }
 
     public FormLimits withTempFolder(Path folder) {
-        return new FormLimits(maxFormBytes, maxFields, spillBytes, maxFileBytes, maxUploadBytes, folder);
+        return new FormLimits(maxFormBytes, maxFields, maxParts, spillBytes, maxFileBytes, maxUploadBytes, folder);
     }
 
     void checkSize(long bytes) throws BodyException {
@@ -65,6 +83,13 @@ public record FormLimits(
     void checkCount(long fields) throws BodyException {
         if (fields > maxFields) {
             throw exceeded(maxFields + " fields (maxFields): at least " + fields);
+        }
+    }
+
+    void checkParts(long parts) throws BodyException {
+        checkCount(parts);
+        if (parts > maxParts) {
+            throw exceeded(maxParts + " parts (maxParts): at least " + parts);
         }
     }
 

@@ -47,7 +47,7 @@ public final class Multipart {
         return read(request, FormLimits.DEFAULTS);
     }
 
-    /** Of the limits, only {@code maxFields} applies. */
+    /** Of the limits, only {@code maxFields} and {@code maxParts} apply. */
     public static Multipart read(Request request, FormLimits limits) throws IOException {
         MediaType type = MediaType.of(request.headers())
                 .filter(given -> given.essence().equals(FORM_DATA))
@@ -69,7 +69,7 @@ public final class Multipart {
             ended = true;
             return null;
         }
-        limits.checkCount(number);
+        limits.checkParts(number);
         return new Part(PartHead.of(readHeaders()), new BulkInputStream() {
             @Override
             protected int readSome(byte[] into, int offset, int length) throws IOException {

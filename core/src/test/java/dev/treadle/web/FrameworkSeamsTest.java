@@ -51,6 +51,16 @@ class FrameworkSeamsTest {
     }
 
     @Test
+    void maxPartsBoundsTheParts() throws Exception {
+        FormLimits limits = FormLimits.DEFAULTS.withMaxParts(1);
+
+        assertThat(FrameworkSeamsTest.<Integer>readParts(limits, List::size, "||a"))
+                .isEqualTo(1);
+        assertThatThrownBy(() -> readParts(limits, List::size, "||a", "||b"))
+                .hasMessageContaining("1 parts (maxParts)");
+    }
+
+    @Test
     void maxFileBytesBoundsEachFileAlone() throws Exception {
         FormLimits limits = FormLimits.DEFAULTS.withMaxFileBytes(3);
 

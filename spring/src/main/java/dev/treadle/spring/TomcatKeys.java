@@ -174,12 +174,9 @@ final class TomcatKeys {
         int fields = get("max-parameter-count", Integer.class)
                 .map(TomcatKeys::bounded)
                 .orElse(usual.maxFields());
-        // One bound serves fields and parts, so that on parts may raise it, but must not lower it for every form.
-        return usual.withMaxFormBytes(bytes)
-                .withMaxFields(get("max-part-count", Integer.class, parts -> bounded(parts) >= fields)
-                        .filter(_ -> get("max-parameter-count", Integer.class).isEmpty())
-                        .map(TomcatKeys::bounded)
-                        .orElse(fields));
+        int parts =
+                get("max-part-count", Integer.class).map(TomcatKeys::bounded).orElse(usual.maxParts());
+        return usual.withMaxFormBytes(bytes).withMaxFields(fields).withMaxParts(parts);
     }
 
     Optional<Path> accessLog(boolean management) {

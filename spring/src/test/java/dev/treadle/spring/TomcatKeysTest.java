@@ -44,7 +44,7 @@ class TomcatKeysTest {
                 "connection-timeout=5s");
         assertThat(listed())
                 .containsExactly(WARNING + "server.tomcat.acceptCount, server.tomcat.max-keep-alive-requests, "
-                        + "server.tomcat.max-part-count, server.tomcat.threads.max, server.tomcat.uri-encoding");
+                        + "server.tomcat.threads.max, server.tomcat.uri-encoding");
     }
 
     @Test
@@ -90,11 +90,9 @@ class TomcatKeysTest {
     }
 
     @Test
-    void aLargePartCountRaisesTheBound() throws Exception {
-        assertThat(start(FIELDS, "max-part-count=-1")
-                        .post(FORM, "a=1&".repeat(10_001))
-                        .status())
-                .isEqualTo(200);
+    void thePartCountLeavesAFormsFieldsAlone() throws Exception {
+        Running server = start(FIELDS, "max-part-count=1");
+        assertThat(server.post(FORM, "a=1&b=2").body()).isEqualTo("2");
     }
 
     @Test
