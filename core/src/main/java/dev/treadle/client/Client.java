@@ -36,8 +36,8 @@ import java.util.concurrent.CompletableFuture;
  * }
  *
  * <p>Any status is a reply. A call ends with a {@link ClientException} if there is no whole reply, a {@link
- * LimitExceededException} if its host's queue has no room, and a {@link CancelledException} if the {@linkplain
- * Cancellation#current work that makes it} is cancelled or reaches its deadline.
+ * dev.treadle.concurrent.LimitExceededException} if its host's queue has no room, and a {@link CancelledException} if
+ * the {@linkplain dev.treadle.concurrent.Cancellation#current work that makes it} is cancelled or reaches its deadline.
  *
  * <p>A request that a server has received is <em>forwarded</em>, so {@code client::open} is a reverse proxy. Hop-by-hop
  * headers are dropped both ways, Host becomes the new server's, {@code X-Forwarded-*} name the caller, and redirects,
