@@ -19,6 +19,7 @@
 
   <modules>
     <module>core</module>
+    <module>bom</module>
     <module>format</module>
     <module>json</module>
     <module>grpc</module>
@@ -43,6 +44,10 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <spotless.check.skip>false</spotless.check.skip>
+    <!-- A module that is not installed needs no jars of sources and Javadoc. -->
+    <maven.install.skip>false</maven.install.skip>
+    <maven.source.skip>${maven.install.skip}</maven.source.skip>
+    <maven.javadoc.skip>${maven.install.skip}</maven.javadoc.skip>
     <!-- The JUnit tag of the tests that only the profile "slow" runs. -->
     <excludedGroups>slow</excludedGroups>
     <!-- The other tests end before the optimising compiler or a concurrent collector has paid for itself. -->
@@ -282,8 +287,10 @@
         <plugin><artifactId>maven-install-plugin</artifactId><version>3.2.0</version></plugin>
         <!-- Later versions pass module-info.class through the jar tool of Maven's own JVM, which fails below 25. -->
         <plugin><artifactId>maven-jar-plugin</artifactId><version>3.1.1</version></plugin>
+        <plugin><artifactId>maven-javadoc-plugin</artifactId><version>3.12.0</version></plugin>
         <plugin><artifactId>maven-resources-plugin</artifactId><version>3.5.0</version></plugin>
         <plugin><artifactId>maven-site-plugin</artifactId><version>3.22.0</version></plugin>
+        <plugin><artifactId>maven-source-plugin</artifactId><version>3.4.0</version></plugin>
         <plugin><artifactId>maven-surefire-plugin</artifactId><version>3.6.1</version></plugin>
         <plugin><artifactId>maven-toolchains-plugin</artifactId><version>3.3.0</version></plugin>
         <plugin>
@@ -344,6 +351,61 @@
             </configurationParameters>
           </properties>
         </configuration>
+      </plugin>
+      <!-- Sources and Javadoc are packed in the phase install, so that verify does not pay for them. -->
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>install</phase>
+            <goals><goal>jar-no-fork</goal></goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <!-- A comment says only what the signature cannot, so many tags are left out. -->
+          <doclint>all,-missing</doclint>
+          <quiet>true</quiet>
+          <!-- As if there were no module-info: the plugin reads it with Maven's own JVM, which fails below 25. -->
+          <legacyMode>true</legacyMode>
+          <sourcepath>${project.build.sourceDirectory}/dev</sourcepath>
+          <sourceFileExcludes><exclude>**/internal/**</exclude></sourceFileExcludes>
+          <!-- The module's own jar has the internal classes. -->
+          <additionalDependencies>
+            <dependency>
+              <groupId>${project.groupId}</groupId>
+              <artifactId>${project.artifactId}</artifactId>
+              <version>${project.version}</version>
+            </dependency>
+          </additionalDependencies>
+          <!-- These would point at a site that does not exist. -->
+          <detectOfflineLinks>false</detectOfflineLinks>
+          <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+          <!-- The fonts would add 4 MB to each jar. -->
+          <additionalOptions>--no-fonts</additionalOptions>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>install</phase>
+            <goals><goal>jar</goal></goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <executions>
+          <!-- The default execution comes first in its phase, before those two jars exist. -->
+          <execution>
+            <id>default-install</id>
+            <phase>none</phase>
+          </execution>
+          <execution>
+            <id>install</id>
+            <goals><goal>install</goal></goals>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <groupId>com.diffplug.spotless</groupId>
