@@ -1,0 +1,40 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>example</groupId>
+    <artifactId>user</artifactId>
+    <version>0</version>
+  </parent>
+
+  <artifactId>libraries</artifactId>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.treadle</groupId>
+      <artifactId>treadle-config</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.treadle</groupId>
+      <artifactId>treadle-grpc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.treadle</groupId>
+      <artifactId>treadle-json</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.treadle</groupId>
+      <artifactId>treadle-observe</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.treadle</groupId>
+      <artifactId>treadle-servlet</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.treadle</groupId>
+      <artifactId>treadle-testing</artifactId>
+    </dependency>
+  </dependencies>
+</project>
