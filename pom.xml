@@ -29,6 +29,7 @@
     <module>spring</module>
     <module>microprofile</module>
     <module>testing</module>
+    <module>docs</module>
     <module>examples</module>
     <module>examples/bar</module>
     <module>examples/client</module>
@@ -403,6 +404,7 @@
           </execution>
           <execution>
             <id>install</id>
+            <phase>install</phase>
             <goals><goal>install</goal></goals>
           </execution>
         </executions>
