@@ -30,6 +30,8 @@ public final class ServerBuilder {
     private static final int KIB = 1024;
     private static final int MIB = 1024 * KIB;
     private static final long SECOND = 1_000_000_000;
+    private static final int MOST_REQUESTS = 10_000;
+    private static final int MOST_STREAMS = 100_000;
 
     private @Nullable String host;
     private @Nullable Integer port;
@@ -58,10 +60,10 @@ public final class ServerBuilder {
     private long idleTimeout = 620 * SECOND;
     private long maxDiscardBytes = 16 * MIB;
     private long discardTimeout = 5 * SECOND;
-    private int maxRequests = fitting(10_000, 64 * KIB);
+    private int maxRequests = fitting(MOST_REQUESTS, 64 * KIB);
     private int maxQueuedRequests = maxRequests;
     private long queueTimeout = 5 * SECOND;
-    private int maxStreams = fitting(100_000, 16 * KIB);
+    private int maxStreams = fitting(MOST_STREAMS, 16 * KIB);
     private long maxBufferedBytes = Runtime.getRuntime().maxMemory() / 4;
     private long deadline = Clock.NEVER;
     private @Nullable Execution execution;
@@ -237,7 +239,7 @@ public final class ServerBuilder {
         return this;
     }
 
-    /** How many more wait their turn, before the next gets 503. The default is that of {@link #maxRequests}. */
+    /** How many more wait their turn, before the next gets 503. The default is the default of {@link #maxRequests}. */
     public ServerBuilder maxQueuedRequests(int count) {
         maxQueuedRequests = Settings.atLeast("maxQueuedRequests", count, 0);
         return this;
@@ -255,6 +257,17 @@ public final class ServerBuilder {
      */
     public ServerBuilder maxStreams(int count) {
         maxStreams = Settings.atLeast("maxStreams", count, 1);
+        return this;
+    }
+
+    /**
+     * Sets {@link #maxRequests} and {@link #maxStreams} as their defaults do, but with this much heap for each. It is for a framework
+     * whose requests have deep stacks and buffers of their own. One that waits has neither, so the queue gets half as much for each.
+     */
+    public ServerBuilder heapForEach(int requestBytes, int streamBytes) {
+        maxRequests = fitting(MOST_REQUESTS, Settings.atLeast("requestBytes", requestBytes, 1));
+        maxQueuedRequests = fitting(MOST_REQUESTS, Math.ceilDiv(requestBytes, 2));
+        maxStreams = fitting(MOST_STREAMS, Settings.atLeast("streamBytes", streamBytes, 1));
         return this;
     }
 
