@@ -116,39 +116,45 @@ final class FormCollector {
     private void addFile(Multipart.Part part) throws IOException {
         fileBytes = 0;
         long room = Math.min(limits.spillBytes(), (long) FILES_IN_MEMORY * limits.spillBytes() - filesInMemory);
-        ByteBuilder bytes = new ByteBuilder(0);
-        for (int count; bytes.length() <= room && (count = readFile(part)) > 0; ) {
-            bytes.append(buffer, 0, count);
-            hold(count);
+        int length = readFile(part, 0);
+        while (length == buffer.length && length <= room) {
+            grow(Math.toIntExact(
+                    2L * length < room ? 2L * length : room + 1)); // A byte more shows that it cannot stay.
+            length += readFile(part, length);
         }
-        if (bytes.length() > room) {
-            spill(part, bytes);
-            held -= bytes.length();
+        if (length > room) {
+            spill(part, length);
         } else if (verbatim
-                || bytes.length() > 0
+                || length > 0
                 || !part.head().fileName().orElseThrow().isEmpty()) {
-            filesInMemory += bytes.length();
-            uploads.add(Upload.inMemory(part.head(), Arrays.copyOf(bytes.array(), bytes.length())));
+            hold(length);
+            filesInMemory += length;
+            uploads.add(Upload.inMemory(part.head(), Arrays.copyOf(buffer, length)));
         }
     }
 
-    private void spill(Multipart.Part part, ByteBuilder start) throws IOException {
+    /** The buffer has the file's first bytes. */
+    private void spill(Multipart.Part part, int length) throws IOException {
         if (buffer.length < WRITE_BYTES) {
-            hold(WRITE_BYTES);
-            buffer = new byte[WRITE_BYTES];
+            grow(WRITE_BYTES);
         }
         Upload upload = Upload.onDisk(part.head(), limits.tempFolder());
         uploads.add(upload);
         try (OutputStream out = upload.openForWriting()) {
-            out.write(start.array(), 0, start.length());
-            for (int count; (count = readFile(part)) > 0; ) {
+            for (int count = length; count > 0; count = readFile(part, 0)) {
                 out.write(buffer, 0, count);
             }
         }
     }
 
-    private int readFile(Multipart.Part part) throws IOException {
-        int count = part.content().readNBytes(buffer, 0, buffer.length);
+    private void grow(int size) {
+        hold(size - buffer.length);
+        buffer = Arrays.copyOf(buffer, size);
+    }
+
+    /** Fills the rest of the buffer, unless the file ends. */
+    private int readFile(Multipart.Part part, int offset) throws IOException {
+        int count = part.content().readNBytes(buffer, offset, buffer.length - offset);
         uploadBytes += count;
         fileBytes += count;
         limits.checkFile(fileBytes);

@@ -9,6 +9,7 @@ import dev.treadle.http.Response;
 import dev.treadle.web.Form;
 import dev.treadle.web.FormLimits;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
@@ -16,6 +17,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a form holds on disk and in memory, and that every ending frees it. */
 class FormLifecycleTest {
@@ -97,6 +100,37 @@ class FormLifecycleTest {
         gate.countDown();
         assertThat(first.read().status()).isEqualTo(200);
         eventually().until(() -> server.bufferedBytes() == 0);
+    }
+
+    @Test
+    void anUploadThatHasGoneToDiskHoldsOneBuffer() throws IOException {
+        Server server = servers.start(Servers.serving(this::describe));
+        Wire wire = servers.connect(server)
+                .request("POST /", TYPE, "Content-Length: 1000000")
+                .send(FILE + "x".repeat(300_000));
+
+        eventually().untilAsserted(() -> assertThat(temp).isNotEmptyDirectory());
+        eventually().untilAsserted(() -> assertThat(server.bufferedBytes()).isBetween(256_000L, 400_000L));
+        wire.reset();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 8191, 8192, 8193, 131_072, 262_143, 262_144, 262_145, 262_146, 524_290, 600_000})
+    void aFileIsWholeAndOnDiskOnlyPastSpillBytes(int size) throws IOException {
+        String content = "0123456".repeat(size / 7 + 1).substring(0, size);
+        String body = "--b\r\nContent-Disposition: form-data; name=f; filename=f\r\n\r\n" + content + END;
+        Wire wire = servers.connect(servers.start(Servers.serving(this::describe)))
+                .request("POST /", TYPE, "Content-Length: " + body.length())
+                .send(body);
+
+        assertThat(wire.read().body()).isEqualTo(content.hashCode() + ", on disk: " + (size > 262_144 ? 1 : 0));
+    }
+
+    private Response describe(Request request) throws IOException {
+        Form form = Form.read(request, FormLimits.DEFAULTS.withTempFolder(temp));
+        try (var files = Files.list(temp)) {
+            return Response.text(form.requiredFile("f").content().text().hashCode() + ", on disk: " + files.count());
+        }
     }
 
     private Wire postField(Server server, int size) throws IOException {
