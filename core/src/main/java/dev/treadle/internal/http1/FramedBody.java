@@ -100,6 +100,7 @@ final class FramedBody implements Intake {
                 if (skipped > maxBytes) {
                     return Skip.TOO_LARGE;
                 }
+                in.trim();
                 if (ready == 0 && !inbox.fill(deadline)) {
                     return inbox.isExhausted() ? Skip.BROKEN : Skip.TOO_SLOW;
                 }

@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  * that line is whole, so the work is linear however the input is split.
  */
 final class FieldParser {
+    /** Fields keep their array alive, and no budget counts it. If it has more than this besides them, they are copied out. */
+    private static final int MAX_PINNED_BYTES = 8 * 1024;
+
     private final HeadLimits limits;
     private final String subject;
 
@@ -76,6 +79,10 @@ final class FieldParser {
             }
             if (at < end && bytes[at] == '\r' && atLineEnd(bytes, at, end, "header line")) {
                 in.skip(at + 2 - start);
+                if (bytes.length - (at - start) > MAX_PINNED_BYTES) {
+                    moveIndexTo(0);
+                    return new HeaderBlock(Arrays.copyOfRange(bytes, start, at + 2), index, count, known);
+                }
                 return new HeaderBlock(bytes, index, count, known);
             }
             parsed = at - start;
