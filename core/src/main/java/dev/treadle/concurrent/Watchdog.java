@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Watchdog {
     private static final Log LOG = new Log("dev.treadle.watchdog");
+    private static final String FAILED = "the watchdog failed, and goes on";
     private static final long TICK_NANOS = 200_000_000;
 
     // Guarded by the class.
@@ -75,7 +76,7 @@ public final class Watchdog {
             try {
                 probe();
             } catch (Throwable e) {
-                LOG.survive("the watchdog failed, and goes on", e);
+                LOG.survive(FAILED, e);
             }
         }
     }

@@ -14,6 +14,7 @@ import java.util.concurrent.locks.LockSupport;
 /** Takes lines from any thread without waiting, and writes them in batches on a platform thread. */
 final class LogWriter {
     private static final Log LOG = new Log("dev.treadle.web");
+    private static final String FAILED = "writing the access log failed";
     private static final int MAX_PENDING_BYTES =
             (int) Math.min(16 << 20, Runtime.getRuntime().maxMemory() / 32);
     private static final long INTERVAL_NANOS = 100_000_000;
@@ -63,7 +64,11 @@ final class LogWriter {
                 Thread.interrupted(); // A destination may have left one, with which this would never park.
                 LockSupport.parkNanos(INTERVAL_NANOS);
                 more = running.get();
-                flush();
+                try {
+                    flush();
+                } catch (Throwable e) {
+                    LOG.survive(FAILED, e);
+                }
             }
         });
         thread.start();
@@ -96,10 +101,13 @@ final class LogWriter {
                 }
             } catch (Throwable e) {
                 dropped.add(lines);
-                LOG.survive("writing the access log failed", e);
+                LOG.survive(FAILED, e);
             }
-            spare = lines == 0 ? new ByteBuilder(0) : batch;
+            spare = batch;
             spare.truncate(0);
+            if (lines == 0) {
+                spare = new ByteBuilder(0);
+            }
             if (dropped.sum() > reported) {
                 reported = dropped.sum();
                 LOG.repeated(

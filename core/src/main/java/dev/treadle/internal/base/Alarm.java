@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Alarm implements Comparable<Alarm> {
     private static final Log LOG = new Log("dev.treadle.concurrent");
+    private static final String FAILED = "a timeout failed";
     private static final long IDLE_NANOS = 1_000_000_000;
 
     // Lock-free, because a virtual thread that is next in line for a lock may not get a carrier.
@@ -88,7 +89,13 @@ public final class Alarm implements Comparable<Alarm> {
             long now = Clock.exact();
             if (wakeAt <= now) {
                 WAKE_AT.set(Clock.NEVER);
-                ringDue(now);
+                try {
+                    ringDue(now);
+                } catch (Throwable e) {
+                    LOG.survive(FAILED, e);
+                    WAKE_AT.set(now); // Others may be due.
+                    LockSupport.parkNanos(Clock.TICK_NANOS);
+                }
             } else if (wakeAt != Clock.NEVER) {
                 LockSupport.parkNanos(wakeAt - now);
             } else {
@@ -106,12 +113,12 @@ public final class Alarm implements Comparable<Alarm> {
                 WAKE_AT.accumulateAndGet(alarm.time, Math::min);
                 return;
             }
-            try {
-                if (SET.remove(alarm)) {
+            if (SET.remove(alarm)) {
+                try {
                     alarm.action.run();
+                } catch (Throwable e) {
+                    LOG.survive(FAILED, e);
                 }
-            } catch (Throwable e) {
-                LOG.survive("a timeout failed", e);
             }
         }
     }

@@ -58,7 +58,10 @@ public final class Log implements System.Logger {
         repeated(Level.ERROR, thrown.getClass().getName() + (trace.length > 0 ? trace[0] : ""), message, thrown);
     }
 
-    /** {@link #fault} for a thread that must not die, even if there is no memory to log with. */
+    /**
+     * {@link #fault} for a thread that must not die, even if there is no memory to log with. Its outermost catch passes a constant
+     * field, since a literal takes memory when it is first used.
+     */
     @SuppressWarnings("EmptyCatch")
     public void survive(String message, Throwable thrown) {
         try {

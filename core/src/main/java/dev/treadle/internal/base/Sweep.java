@@ -7,6 +7,7 @@ import java.util.concurrent.locks.LockSupport;
 /** One virtual thread that visits every open stream in turn, so that none needs a timer. It ends with the last. */
 public final class Sweep {
     private static final Log LOG = new Log("dev.treadle.http");
+    private static final String FAILED = "a stream's timeout failed";
     private static final long LONGEST_REST_NANOS = 1_000_000_000;
 
     /** Resting this many times as long as a round took keeps 100,000 idle streams to about 1% of a core. */
@@ -48,14 +49,22 @@ public final class Sweep {
         do {
             LockSupport.parkNanos(Math.clamp(took * REST_FACTOR, Clock.TICK_NANOS, LONGEST_REST_NANOS));
             long now = Clock.exact();
-            for (Member member : MEMBERS) {
-                try {
-                    member.visit(now);
-                } catch (Throwable e) {
-                    LOG.survive("a stream's timeout failed", e);
+            try {
+                for (Member member : MEMBERS) {
+                    visit(member, now);
                 }
+            } catch (Throwable e) {
+                LOG.survive(FAILED, e);
             }
             took = Clock.exact() - now;
         } while (isNeeded());
+    }
+
+    private static void visit(Member member, long now) {
+        try {
+            member.visit(now);
+        } catch (Throwable e) {
+            LOG.survive(FAILED, e);
+        }
     }
 }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** The loops of this process, and the thread that keeps time for them. It runs while anything holds it. */
 public final class Engine {
     static final Log LOG = new Log("dev.treadle.net");
+    private static final String SWEEP_FAILED = "the timeout sweep failed";
 
     /** A sweep visits every connection, so it is spaced out by one tick for each this many, up to a second. */
     private static final int CONNECTIONS_PER_TICK = 1000;
@@ -116,7 +117,7 @@ public final class Engine {
                     }
                 }
             } catch (Throwable e) {
-                LOG.survive("the timeout sweep failed", e);
+                LOG.survive(SWEEP_FAILED, e);
             }
         }
     }

@@ -29,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 final class Loop implements Consumer<SelectionKey> {
     static final int READ_BYTES = 256 * 1024;
 
+    private static final String TURN_FAILED = "a selector loop failed, and goes on";
+
     /** How long the loop goes without really parking while handlers are waiting, and while none is. */
     private static final long PARK_INTERVAL_NANOS = 200_000;
 
@@ -190,7 +192,7 @@ final class Loop implements Consumer<SelectionKey> {
                 try {
                     turn();
                 } catch (Throwable e) {
-                    Engine.LOG.survive("a selector loop failed, and goes on", e);
+                    Engine.LOG.survive(TURN_FAILED, e);
                     LockSupport.parkNanos(10_000_000);
                 }
             }
