@@ -230,6 +230,19 @@ class BufferBudgetTest {
         connect().assertReusable();
     }
 
+    @Test
+    void aCrowdOfPartialHeadsOfAUsualSizeIsBoundedToo() throws Exception {
+        server = servers.start(budgeted());
+        for (int i = 0; i < 200; i++) {
+            connect().send("GET /hello HTTP/1.1|Host: test|Filler: " + "a".repeat(15_000));
+        }
+
+        for (Wire wire : eventually().until(this::answered, some -> some.size() >= 50)) {
+            assertThat(wire.readLast().status()).isEqualTo(503);
+        }
+        connect().assertReusable();
+    }
+
     private List<Wire> answered() throws IOException {
         List<Wire> answered = new ArrayList<>();
         for (Wire wire : wires) {

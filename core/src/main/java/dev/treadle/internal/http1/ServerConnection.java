@@ -135,7 +135,7 @@ public final class ServerConnection extends ServedConnection {
         if (inbox.isExhausted()) {
             return refuse(partial, Status.BAD_REQUEST, "request head ends early");
         }
-        if (inbox.isOverBudget()) {
+        if (!inbox.keepPartOfHead()) {
             String head = "a head of over " + inbox.cursor().remaining() + " bytes";
             return refuse(partial, Status.SERVICE_UNAVAILABLE, service.bounds().describeNoRoom(head));
         }

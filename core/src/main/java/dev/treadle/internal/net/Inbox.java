@@ -27,6 +27,9 @@ public final class Inbox implements Intake {
     /** With the budget spent, the cursor and what waits for it still fit in what is free. */
     private static final int LEAN_READ_BYTES = FREE_BYTES / 2;
 
+    /** No permit bounds the number of heads that are not whole, so less of each is free. */
+    private static final int FREE_HEAD_BYTES = 2 * 1024;
+
     public static final String WAITING_FOR = "the peer to send";
 
     private final Connection connection;
@@ -226,8 +229,16 @@ public final class Inbox implements Intake {
     }
 
     /** Whether this holds more than is free, while the server has no room for that. */
-    public boolean isOverBudget() {
+    private boolean isOverBudget() {
         return cursor.remaining() > FREE_BYTES && budget().isSpent();
+    }
+
+    /** Counts the start of a head, and says whether it may wait for its rest. One of a usual size may overdraw the budget, by half or 1 MiB. */
+    public synchronized boolean keepPartOfHead() {
+        charge(FREE_HEAD_BYTES);
+        ByteBudget budget = budget();
+        boolean overdrawn = budget.used() > budget.capacity() + Math.max(budget.capacity() / 2, 1 << 20);
+        return !isOverBudget() && !(overdrawn && cursor.array().length > FREE_HEAD_BYTES);
     }
 
     /** Returns its share of the budget. The last reader calls it, after the close. */
@@ -237,7 +248,11 @@ public final class Inbox implements Intake {
     }
 
     private void charge() {
-        int beyond = cursor.array().length + (pending == null ? 0 : pending.array().length) - FREE_BYTES;
+        charge(FREE_BYTES);
+    }
+
+    private void charge(int free) {
+        int beyond = cursor.array().length + (pending == null ? 0 : pending.array().length) - free;
         if (beyond > charged && charged >= 0) {
             budget().charge(beyond - charged);
             charged = beyond;
