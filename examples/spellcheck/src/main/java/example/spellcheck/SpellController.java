@@ -10,6 +10,7 @@ import org.springframework.beans.factory.annotation.Value;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.reactive.function.client.WebClient;
@@ -19,6 +20,7 @@ import reactor.core.publisher.Mono;
 
 /** Each route takes a sentence as plain text, and gives the same report. */
 @RestController
+@RequestMapping(consumes = "text/plain") // A form would come back re-encoded, with "%2C" for a comma.
 final class SpellController {
     private static final Pattern WORD = Pattern.compile("\\p{L}+(?:'\\p{L}+)?");
     private static final int MAX_WORDS = 100;

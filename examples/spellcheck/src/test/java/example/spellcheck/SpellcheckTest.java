@@ -2,6 +2,9 @@ package example.spellcheck;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.treadle.client.Client;
+import dev.treadle.http.Body;
+import dev.treadle.http.Request;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
@@ -38,6 +41,17 @@ class SpellcheckTest {
             assertThat(mostLookups(dictionary, uri + "/parallel", 20, 100)).isEqualTo(100);
             assertThat(mostLookups(dictionary, uri + "/limited", 20, Dictionary.CAPACITY))
                     .isEqualTo(Dictionary.CAPACITY);
+        }
+    }
+
+    @Test
+    void aSentenceThatIsSentAsAFormIsRefused() throws Exception {
+        try (Dictionary dictionary = new Dictionary(_ -> {});
+                var application = Spellcheck.start(dictionary.uri(), true, "0");
+                Client client = Client.builder().build()) {
+            Request form = Request.post(Spellcheck.uriOf(application) + "/parallel", Body.of("hello, world"))
+                    .withHeader("Content-Type", "application/x-www-form-urlencoded");
+            assertThat(client.send(form).status().code()).isEqualTo(415);
         }
     }
 
