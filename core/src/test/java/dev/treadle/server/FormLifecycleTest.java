@@ -4,6 +4,7 @@ import static dev.treadle.server.Waits.eventually;
 import static dev.treadle.server.Waits.pass;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.treadle.http.Body;
 import dev.treadle.http.Request;
 import dev.treadle.http.Response;
 import dev.treadle.web.Form;
@@ -104,14 +105,22 @@ class FormLifecycleTest {
 
     @Test
     void anUploadThatHasGoneToDiskHoldsOneBuffer() throws IOException {
-        Server server = servers.start(Servers.serving(this::describe));
-        Wire wire = servers.connect(server)
-                .request("POST /", TYPE, "Content-Length: 1000000")
-                .send(FILE + "x".repeat(300_000));
+        // The body is not from the connection, whose share of the count depends on how its bytes arrive.
+        Body body = Body.of(FILE + "x".repeat(600_000) + END);
+        CountDownLatch read = new CountDownLatch(1);
+        CountDownLatch gate = new CountDownLatch(1);
+        Server server = servers.start(Servers.serving(request -> {
+            Response response = describe(request.withBody(body));
+            read.countDown();
+            pass(gate);
+            return response;
+        }));
+        Wire wire = servers.connect(server).request("POST /", TYPE, "Content-Length: 0");
 
-        eventually().untilAsserted(() -> assertThat(temp).isNotEmptyDirectory());
-        eventually().untilAsserted(() -> assertThat(server.bufferedBytes()).isBetween(256_000L, 400_000L));
-        wire.reset();
+        eventually().until(() -> read.getCount() == 0);
+        assertThat(server.bufferedBytes()).isBetween(240_000L, 400_000L);
+        gate.countDown();
+        assertThat(wire.read().body()).endsWith("on disk: 1");
     }
 
     @ParameterizedTest
