@@ -56,7 +56,11 @@ class Beans implements Extension {
                 .addExtension(new Beans(config, observe))
                 .addExtension(new Bounds(config))
                 .addBeanClasses(LimitedInterceptor.class, RunOnInterceptor.class);
-        classes.all().stream().filter(Beans::isBean).forEach(weld::addBeanClass);
+        List<Class<?>> beans = classes.all().stream().filter(Beans::isBean).toList();
+        beans.forEach(weld::addBeanClass);
+        if (beans.stream().anyMatch(AccessInterceptor::isWantedBy)) {
+            weld.addExtension(new AccessInterceptor.Binder()).addBeanClass(AccessInterceptor.class);
+        }
         ServiceLoader.load(Extension.class).stream()
                 .filter(extension -> parts.stream().noneMatch(part -> part.replaces(extension.type())))
                 .forEach(extension -> weld.addExtension(extension.get()));

@@ -12,8 +12,10 @@ import io.agroal.api.security.SimplePassword;
 import io.agroal.narayana.NarayanaTransactionIntegration;
 import jakarta.enterprise.context.Dependent;
 import java.net.URL;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Objects;
 import javax.sql.DataSource;
 import org.jboss.weld.environment.se.ContainerLifecycleObserver;
 import org.jboss.weld.environment.se.Weld;
@@ -43,17 +45,35 @@ final class Database implements Part {
                             .transactionIntegration(
                                     new NarayanaTransactionIntegration(Transactions.manager(), Transactions.registry()))
                             .connectionFactoryConfiguration(factory -> logIn(factory, config))));
-        } catch (SQLException e) {
-            throw new IllegalStateException("the data source cannot be made", e);
+        } catch (SQLException | RuntimeException e) {
+            throw unreachable(e);
         }
+        // Hibernate would hide the cause behind advice about dialects.
+        try {
+            pool.getConnection().close();
+        } catch (SQLException | RuntimeException e) {
+            pool.close();
+            throw unreachable(e);
+        }
+        OpenConnections open = new OpenConnections();
         DataSource alone = LimitedDataSource.of(pool, limit);
         source = Proxies.of(DataSource.class, (_, method, arguments) -> {
             boolean enlisted = method.getName().equals("getConnection") && Transactions.isPresent();
             if (enlisted) {
                 admitTransaction();
             }
-            return Proxies.call(enlisted ? pool : alone, method, arguments);
+            Object result = Proxies.call(enlisted ? pool : alone, method, arguments);
+            if (!enlisted && result instanceof Connection connection) {
+                open.track(connection);
+            }
+            return result;
         });
+    }
+
+    /** It leaves the URL out, which may hold a password. */
+    private static IllegalStateException unreachable(Exception failure) {
+        Throwable cause = Objects.requireNonNullElse(Failures.cause(failure, SQLException.class), failure);
+        return new IllegalStateException(URL + ": cannot connect: " + cause.getMessage(), failure);
     }
 
     private static AgroalConnectionFactoryConfigurationSupplier logIn(

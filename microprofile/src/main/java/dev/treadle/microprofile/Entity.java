@@ -1,19 +1,11 @@
 package dev.treadle.microprofile;
 
 import dev.treadle.http.Body;
-import dev.treadle.http.BodyException;
-import jakarta.json.JsonException;
-import jakarta.json.JsonValue;
-import jakarta.json.bind.JsonbException;
-import jakarta.ws.rs.BadRequestException;
-import jakarta.ws.rs.ProcessingException;
 import jakarta.ws.rs.container.ContainerRequestContext;
 import jakarta.ws.rs.container.ContainerRequestFilter;
 import jakarta.ws.rs.container.DynamicFeature;
 import jakarta.ws.rs.container.ResourceInfo;
 import jakarta.ws.rs.core.FeatureContext;
-import jakarta.ws.rs.ext.ReaderInterceptor;
-import jakarta.ws.rs.ext.ReaderInterceptorContext;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -45,28 +37,6 @@ final class Entity extends InputStream {
         @Override
         public void filter(ContainerRequestContext request) {
             Reply.of(request.getProperty(Reply.PROPERTY)).entity().streamed = true;
-        }
-    }
-
-    /** Jersey takes JSON that cannot be read for the server's fault. */
-    static final class BadJson implements ReaderInterceptor {
-        @Override
-        public Object aroundReadFrom(ReaderInterceptorContext context) throws IOException {
-            try {
-                Object value = context.proceed();
-                // Yasson gives whatever kind of tree it finds.
-                if (value instanceof JsonValue && !context.getType().isInstance(value)) {
-                    throw new BadRequestException();
-                }
-                return value;
-            } catch (ProcessingException e) {
-                if ((e.getCause() instanceof JsonbException || e.getCause() instanceof JsonException)
-                        && Failures.cause(e, BodyException.class) == null) {
-                    MicroProfile.LOG.log(System.Logger.Level.DEBUG, "a request's JSON cannot be read", e);
-                    throw new BadRequestException(e);
-                }
-                throw e;
-            }
         }
     }
 

@@ -32,8 +32,15 @@ abstract class Failures<E extends Throwable> implements ExceptionMapper<E> {
 
     private static final class Described extends Failures<HttpException> {}
 
+    private static final class Left extends Failures<Reply.Gone> {
+        @Override
+        public Response toResponse(Reply.Gone failure) {
+            return Response.status(Response.Status.SERVICE_UNAVAILABLE).build();
+        }
+    }
+
     static void addTo(ResourceConfig config) {
-        addTo(config, new Any(), new Busy(), new Cancelled(), new Late(), new Unread(), new Described());
+        addTo(config, new Any(), new Busy(), new Cancelled(), new Late(), new Unread(), new Described(), new Left());
     }
 
     /** An application's own mapper for the same class wins. */

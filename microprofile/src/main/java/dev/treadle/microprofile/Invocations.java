@@ -1,7 +1,7 @@
 package dev.treadle.microprofile;
 
 import dev.treadle.concurrent.Cancellation;
-import dev.treadle.concurrent.Registration;
+import dev.treadle.concurrent.CancelledException;
 import dev.treadle.concurrent.TaskScope;
 import dev.treadle.http.Status;
 import jakarta.ws.rs.ServerErrorException;
@@ -32,27 +32,26 @@ final class Invocations implements ResourceMethodInvocationHandlerProvider, Invo
             throws ReflectiveOperationException {
         try {
             Object result = method.invoke(resource, arguments);
-            return result instanceof CompletionStage<?> stage ? await(stage) : result;
+            for (CompletionStage<?> stage; (stage = Stages.of(result)) != null; ) {
+                result = await(stage);
+            }
+            return result;
         } catch (InvocationTargetException e) {
             throw new InvocationTargetException(ours(unwrapped(e.getTargetException())));
         }
     }
 
-    /** The stage itself is never cancelled, since other requests may wait for it too. */
     private static @Nullable Object await(CompletionStage<?> stage) throws InvocationTargetException {
-        CompletableFuture<@Nullable Object> own = new CompletableFuture<>();
-        var _ = stage.whenComplete((value, failure) -> {
-            var _ = failure == null ? own.complete(value) : own.completeExceptionally(failure);
-        });
-        Cancellation cancellation = Cancellation.current();
-        try (Registration _ = cancellation.onCancel(() -> own.cancel(false))) {
-            try {
-                return own.get();
-            } catch (CancellationException _) {
-                cancellation.throwIfCancelled();
-                throw new ServiceUnavailableException();
-            }
-        } catch (ExecutionException | InterruptedException | RuntimeException e) {
+        CompletableFuture<@Nullable Object> own = Stages.follow(stage);
+        try {
+            return own.get();
+        } catch (CancellationException _) {
+            throw new InvocationTargetException(Cancellation.current()
+                    .reason()
+                    .<Exception>map(CancelledException::new)
+                    .orElseGet(ServiceUnavailableException::new));
+        } catch (ExecutionException | InterruptedException e) {
+            own.completeExceptionally(e);
             throw new InvocationTargetException(e);
         }
     }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes a publisher's items one by one, on a thread that may wait, and asks for only a few ahead. */
 final class Items implements Flow.Subscriber<Object>, AutoCloseable {
-    private static final int AHEAD = 8;
+    private static final int AHEAD = 16;
 
     private record End(@Nullable Throwable failure) {}
 
@@ -61,6 +61,12 @@ final class Items implements Flow.Subscriber<Object>, AutoCloseable {
     @Nullable
     Object next(Flushable idle) throws IOException {
         while (true) {
+            // Before the demand runs out, since a publisher that cannot wait, such as a timer, fails then.
+            if (owed >= AHEAD / 2) {
+                idle.flush();
+                Objects.requireNonNull(subscription).request(owed);
+                owed = 0;
+            }
             Object signal = signals.isEmpty() ? await(idle) : signals.remove();
             cancellation.throwIfCancelled();
             switch (signal) {
@@ -80,11 +86,6 @@ final class Items implements Flow.Subscriber<Object>, AutoCloseable {
 
     private Object await(Flushable idle) throws IOException {
         idle.flush();
-        if (owed > 0) {
-            int count = owed;
-            owed = 0;
-            Objects.requireNonNull(subscription).request(count);
-        }
         try {
             return signals.take();
         } catch (InterruptedException _) {

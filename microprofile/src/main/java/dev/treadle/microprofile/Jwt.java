@@ -95,7 +95,7 @@ final class Jwt implements Part {
 
         @Override
         protected @Nullable String getCookieValue(String name) {
-            Cookie cookie = request.getCookies().get(name);
+            Cookie cookie = BadRequests.cookies(request).get(name);
             return cookie == null ? null : cookie.getValue();
         }
     }

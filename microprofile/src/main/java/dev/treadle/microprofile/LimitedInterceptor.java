@@ -2,6 +2,7 @@ package dev.treadle.microprofile;
 
 import dev.treadle.concurrent.Limit;
 import dev.treadle.http.Request;
+import io.smallrye.mutiny.Uni;
 import jakarta.annotation.Priority;
 import jakarta.inject.Inject;
 import jakarta.interceptor.AroundInvoke;
@@ -42,16 +43,23 @@ class LimitedInterceptor {
         Request request = goesOn(call, result) ? Request.current().orElse(null) : null;
         if (result instanceof CompletionStage<?> stage) {
             var _ = stage.whenComplete((_, failure) -> end(permit, failure));
-        } else if (request != null) {
+            return result;
+        }
+        if (request != null) {
             request.onComplete(completion -> end(permit, completion.failure().orElse(null)));
-        } else {
+        }
+        if (result instanceof Uni<?> uni) {
+            return uni.onTermination().invoke((_, failure, _) -> end(permit, failure));
+        }
+        if (request == null) {
             permit.close();
         }
         return result;
     }
 
     private static boolean goesOn(InvocationContext call, @Nullable Object result) {
-        return Reply.isStreamed(result instanceof Response reply ? reply.getEntity() : result)
+        return result instanceof Uni
+                || Reply.isStreamed(result instanceof Response reply ? reply.getEntity() : result)
                 || Arrays.stream(call.getParameters())
                         .anyMatch(argument -> argument instanceof SseEventSink || argument instanceof AsyncResponse);
     }

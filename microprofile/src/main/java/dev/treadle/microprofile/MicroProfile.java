@@ -70,7 +70,7 @@ public final class MicroProfile implements AutoCloseable {
             health.find(beans, scope);
             Resources resources = Resources.of(settings, classes, beans);
             parts.forEach(part -> part.addTo(resources.config(), beans));
-            RestContainer rest = new RestContainer(resources, beans, scope);
+            RestContainer rest = new RestContainer(resources, beans, scope, parts);
             started.push(rest);
 
             Router.Builder application = Router.builder();

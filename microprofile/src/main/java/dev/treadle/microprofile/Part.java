@@ -74,6 +74,9 @@ interface Part extends Registration {
     /** Before the server starts. */
     default void addTo(Router.Builder routes) {}
 
+    /** On a request's thread, once Jersey has let go of it. What it throws fails the request. */
+    default void afterRequest() {}
+
     /** After CDI has stopped. */
     @Override
     default void close() {}

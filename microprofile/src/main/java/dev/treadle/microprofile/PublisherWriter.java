@@ -8,6 +8,7 @@ import jakarta.ws.rs.core.MultivaluedMap;
 import jakarta.ws.rs.ext.MessageBodyWriter;
 import jakarta.ws.rs.ext.Providers;
 import jakarta.ws.rs.sse.OutboundSseEvent;
+import java.io.ByteArrayOutputStream;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -17,6 +18,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.concurrent.Flow;
 import org.glassfish.jersey.media.sse.OutboundEvent;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a {@link Flow.Publisher}: as events, a JSON array, JSON lines, or one item after another, by the media type. */
 final class PublisherWriter implements MessageBodyWriter<Flow.Publisher<?>> {
@@ -42,6 +44,43 @@ final class PublisherWriter implements MessageBodyWriter<Flow.Publisher<?>> {
         public void close() {}
     }
 
+    /** Keeps the first items from Jersey until they are to leave, since it maps no failure that follows a byte. */
+    private static final class Opening extends FilterOutputStream {
+        private @Nullable ByteArrayOutputStream kept = new ByteArrayOutputStream();
+
+        Opening(OutputStream out) {
+            super(out);
+        }
+
+        @Override
+        public void write(int octet) throws IOException {
+            (kept == null ? out : kept).write(octet);
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            if (kept != null && length > Reply.MAX_GATHERED - kept.size()) {
+                release();
+            }
+            (kept == null ? out : kept).write(bytes, offset, length);
+        }
+
+        @Override
+        public void flush() throws IOException {
+            if (kept != null && kept.size() > 0) {
+                release();
+            }
+            out.flush();
+        }
+
+        void release() throws IOException {
+            if (kept != null) {
+                kept.writeTo(out);
+                kept = null;
+            }
+        }
+    }
+
     @Override
     public boolean isWriteable(Class<?> type, Type generic, Annotation[] annotations, MediaType media) {
         return Flow.Publisher.class.isAssignableFrom(type);
@@ -55,15 +94,16 @@ final class PublisherWriter implements MessageBodyWriter<Flow.Publisher<?>> {
             Annotation[] annotations,
             MediaType media,
             MultivaluedMap<String, Object> headers,
-            OutputStream out)
+            OutputStream body)
             throws IOException {
         boolean events = Reply.isEventStream(media);
         boolean lines = media.getSubtype().equals("x-ndjson");
         boolean array = media.getSubtype().equals("json") || media.getSubtype().endsWith("+json");
+        Opening out = new Opening(body);
         OutputStream held = new Held(out);
         if (events) {
             // An empty write makes Jersey give up the head, which a client awaits before any event.
-            out.write(new byte[0]);
+            body.write(new byte[0]);
         }
         try (Items items = new Items()) {
             publisher.subscribe(items);
@@ -86,6 +126,7 @@ final class PublisherWriter implements MessageBodyWriter<Flow.Publisher<?>> {
             if (array) {
                 out.write((first ? "[]" : "]").getBytes(StandardCharsets.US_ASCII));
             }
+            out.release();
         }
     }
 

@@ -7,6 +7,9 @@ import dev.treadle.http.Exchange;
 import dev.treadle.http.Headers;
 import dev.treadle.http.Response;
 import dev.treadle.http.Status;
+import io.smallrye.mutiny.Uni;
+import jakarta.ws.rs.NotAcceptableException;
+import jakarta.ws.rs.container.AsyncResponse;
 import jakarta.ws.rs.core.MediaType;
 import jakarta.ws.rs.core.StreamingOutput;
 import jakarta.ws.rs.ext.WriterInterceptor;
@@ -16,13 +19,16 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.concurrent.Flow;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.glassfish.jersey.message.internal.HeaderUtils;
 import org.glassfish.jersey.server.ChunkedOutput;
 import org.glassfish.jersey.server.ContainerResponse;
+import org.glassfish.jersey.server.internal.process.MappableException;
 import org.glassfish.jersey.server.spi.ContainerResponseWriter;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +39,8 @@ import org.jspecify.annotations.Nullable;
 final class Reply extends OutputStream implements ContainerResponseWriter {
     static final String PROPERTY = "dev.treadle.reply";
 
-    private static final int MAX_GATHERED = 64 * 1024;
+    static final int MAX_GATHERED = 64 * 1024;
+
     private static final byte[] NOTHING = {};
 
     private final Exchange exchange;
@@ -49,12 +56,26 @@ final class Reply extends OutputStream implements ContainerResponseWriter {
     private int size;
 
     private volatile @Nullable Throwable failure;
+    private volatile @Nullable AsyncResponse suspended;
+
+    /** Jersey tells a {@code ConnectionCallback} of a disconnect only when a write fails, so this entity fails with itself. */
+    static final class Gone extends IOException {
+        private static final long serialVersionUID = 1L;
+    }
 
     /** Jersey only logs a failure that follows the first byte, and would end the body as if it were whole. */
     static final class Guard implements WriterInterceptor {
         @Override
         public void aroundWriteTo(WriterInterceptorContext context) throws IOException {
             Reply reply = of(context.getProperty(PROPERTY));
+            if (context.getEntity() instanceof Gone gone) {
+                throw new MappableException(gone);
+            }
+            if (context.getEntity() instanceof Uni || context.getEntity() instanceof Future) {
+                // JSON-B would write its fields.
+                throw new IllegalStateException("a " + context.getType().getName()
+                        + " is no entity; return a CompletionStage or a Uni from the method itself");
+            }
             if (reply.isForHead() && isStreamed(context.getEntity())) {
                 return; // Jersey would run it to its end, which may never come.
             }
@@ -62,6 +83,9 @@ final class Reply extends OutputStream implements ContainerResponseWriter {
                 context.proceed();
             } catch (IOException | RuntimeException | Error e) {
                 if (reply.head == null) {
+                    if (BadRequests.isUnknownCharset(e) && reply.asksForCharset()) {
+                        throw new NotAcceptableException(e);
+                    }
                     throw e;
                 }
                 reply.failure(e);
@@ -97,6 +121,14 @@ final class Reply extends OutputStream implements ContainerResponseWriter {
     @Nullable
     String challenge() {
         return challenge == null ? null : challenge.get();
+    }
+
+    private boolean asksForCharset() {
+        return exchange.request()
+                .header("Accept")
+                .orElse("")
+                .toLowerCase(Locale.ROOT)
+                .contains("charset");
     }
 
     private boolean isForHead() {
@@ -239,6 +271,9 @@ final class Reply extends OutputStream implements ContainerResponseWriter {
 
     @Override
     public boolean suspend(long timeout, TimeUnit unit, @Nullable TimeoutHandler handler) {
+        if (handler instanceof AsyncResponse response) {
+            suspended = response;
+        }
         return suspension.begin(unit.toNanos(timeout), handler == null ? null : () -> handler.onTimeout(this));
     }
 
@@ -273,6 +308,7 @@ final class Reply extends OutputStream implements ContainerResponseWriter {
         } catch (Exception e) {
             failure(e);
             closeChunks();
+            endSuspended();
             if (isSettled()) {
                 // A send to a sink that has closed fails with an exception of Jersey's, which is no fault.
                 exchange.request().cancellation().throwIfCancelled();
@@ -281,6 +317,22 @@ final class Reply extends OutputStream implements ContainerResponseWriter {
         }
         if (out == null) {
             sendWhole(Objects.requireNonNull(head, "Jersey gave no reply"));
+        }
+    }
+
+    /** So that whoever holds an {@code AsyncResponse} finds it done, and its callbacks run. What Jersey writes goes nowhere. */
+    private void endSuspended() {
+        AsyncResponse response = suspended;
+        if (response == null) {
+            return;
+        }
+        if (exchange.request().cancellation().reason().orElse(null) == Cancellation.Reason.DISCONNECT) {
+            response.resume(jakarta.ws.rs.core.Response.status(Status.SERVICE_UNAVAILABLE.code())
+                    .type(MediaType.TEXT_PLAIN_TYPE)
+                    .entity(new Gone())
+                    .build());
+        } else {
+            response.cancel();
         }
     }
 

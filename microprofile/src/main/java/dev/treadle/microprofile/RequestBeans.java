@@ -3,8 +3,11 @@ package dev.treadle.microprofile;
 import dev.treadle.concurrent.Registration;
 import jakarta.enterprise.context.spi.Contextual;
 import jakarta.enterprise.context.spi.CreationalContext;
+import jakarta.ws.rs.container.ContainerRequestContext;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -15,12 +18,18 @@ final class RequestBeans {
 
     // Guarded by this, which is never held while a bean is made.
     private @Nullable Map<Contextual<?>, Slot<?>> slots;
+    private @Nullable List<Registration> cleanUps;
+    private int threads;
 
     private volatile boolean ended;
 
     /** Set before the request is handled. A health check has none. */
     @Nullable
     Reply reply;
+
+    /** Set with the reply. */
+    @Nullable
+    ContainerRequestContext request;
 
     /** It has a lock of its own, so a bean that forks while it is made does not keep its subtasks from other beans. */
     private static final class Slot<T> {
@@ -60,7 +69,30 @@ final class RequestBeans {
     Registration enter() {
         RequestBeans previous = CURRENT.get();
         CURRENT.set(this);
-        return () -> CURRENT.set(previous);
+        synchronized (this) {
+            threads++;
+        }
+        return () -> {
+            CURRENT.set(previous);
+            leave().forEach(Registration::close);
+        };
+    }
+
+    /** Runs a clean-up once the request has ended and no thread works for it any more. It must not throw. */
+    synchronized void atEnd(Registration cleanUp) {
+        if (cleanUps == null) {
+            cleanUps = new ArrayList<>();
+        }
+        cleanUps.add(cleanUp);
+    }
+
+    private synchronized List<Registration> leave() {
+        List<Registration> due = cleanUps;
+        if (--threads > 0 || due == null) {
+            return List.of();
+        }
+        cleanUps = null;
+        return due;
     }
 
     <T> @Nullable T find(Contextual<T> bean) {

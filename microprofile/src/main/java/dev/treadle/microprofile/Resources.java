@@ -3,6 +3,7 @@ package dev.treadle.microprofile;
 import jakarta.enterprise.inject.spi.BeanManager;
 import jakarta.ws.rs.ApplicationPath;
 import jakarta.ws.rs.Path;
+import jakarta.ws.rs.Priorities;
 import jakarta.ws.rs.core.Application;
 import jakarta.ws.rs.ext.Provider;
 import java.lang.reflect.Modifier;
@@ -11,7 +12,6 @@ import java.util.List;
 import org.glassfish.jersey.CommonProperties;
 import org.glassfish.jersey.server.ResourceConfig;
 import org.glassfish.jersey.server.ServerProperties;
-import org.glassfish.jersey.server.filter.RolesAllowedDynamicFeature;
 
 /**
  * What Jersey is to serve, and where.
@@ -73,6 +73,6 @@ record Resources(ResourceConfig config, String prefix) {
                     .forEach(config::register);
         }
         config.addProperties(settings.startingWith("jersey.config."));
-        return new Resources(config.register(RolesAllowedDynamicFeature.class), prefix);
+        return new Resources(config.register(new Access.Filter(), Priorities.AUTHORIZATION), prefix);
     }
 }

@@ -8,10 +8,15 @@ import dev.treadle.http.Response;
 import dev.treadle.http.Router;
 import dev.treadle.web.Auth;
 import jakarta.enterprise.inject.spi.BeanManager;
+import jakarta.ws.rs.Priorities;
+import jakarta.ws.rs.container.ContainerRequestFilter;
 import jakarta.ws.rs.container.DynamicFeature;
 import jakarta.ws.rs.core.SecurityContext;
+import jakarta.ws.rs.ext.ReaderInterceptor;
 import java.net.URI;
 import java.security.Principal;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.glassfish.jersey.inject.hk2.AbstractBinder;
 import org.glassfish.jersey.internal.MapPropertiesDelegate;
@@ -29,6 +34,7 @@ final class RestContainer implements Container, Registration {
 
     private final ApplicationHandler jersey;
     private final RequestScope.Opener scope;
+    private final List<Part> parts;
     private final RequestUris uris;
     private final String prefix;
     private final Registration carried;
@@ -57,7 +63,8 @@ final class RestContainer implements Container, Registration {
         }
     }
 
-    RestContainer(Resources resources, BeanManager beans, RequestScope.Opener scope) {
+    RestContainer(Resources resources, BeanManager beans, RequestScope.Opener scope, List<Part> parts) {
+        this.parts = parts;
         this.scope = scope;
         this.prefix = resources.prefix();
         this.uris = new RequestUris(prefix);
@@ -65,8 +72,16 @@ final class RestContainer implements Container, Registration {
         ResourceConfig config = resources.config();
         Failures.addTo(config);
         config.register(new Entity.Streams(), DynamicFeature.class)
-                .register(new Entity.BadJson())
-                .register(new ExactNumbers(), Integer.MAX_VALUE)
+                .register(
+                        new BadRequests(),
+                        // After the application's filters, which may mend a header.
+                        Map.<Class<?>, Integer>of(
+                                ContainerRequestFilter.class,
+                                Integer.MAX_VALUE,
+                                ReaderInterceptor.class,
+                                Priorities.USER))
+                .register(new UploadedFiles(), Integer.MAX_VALUE)
+                .register(new StrictJson(), Integer.MAX_VALUE)
                 .register(new Reply.Guard(), Integer.MIN_VALUE + 1)
                 .register(PublisherWriter.class);
         jersey = new ApplicationHandler(config, new AbstractBinder() {
@@ -118,11 +133,25 @@ final class RestContainer implements Container, Registration {
         call.setWriter(writer);
         call.setProperty(Reply.PROPERTY, writer);
         scope.<@Nullable Void, Exception>call(() -> {
-            Objects.requireNonNull(RequestBeans.current()).reply = writer;
-            jersey.handle(call);
+            RequestBeans beans = Objects.requireNonNull(RequestBeans.current());
+            beans.reply = writer;
+            beans.request = call;
+            try {
+                jersey.handle(call);
+            } finally {
+                afterRequest(writer);
+            }
             writer.finish();
             return null;
         });
+    }
+
+    private void afterRequest(Reply writer) {
+        try {
+            parts.forEach(Part::afterRequest);
+        } catch (RuntimeException e) {
+            writer.failure(e);
+        }
     }
 
     @Override

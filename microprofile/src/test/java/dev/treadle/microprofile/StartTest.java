@@ -97,6 +97,10 @@ class StartTest {
                 .hasMessageContainingAll("cache", "concurrency");
         assertThatThrownBy(Running.onAnyPort().add(Account.class)::start)
                 .hasMessageContaining("datasource.url is not set");
+        assertThatThrownBy(Running.onAnyPort().set("datasource.url", "jdbc:nope:x")::start)
+                .hasMessageContainingAll("datasource.url: cannot connect", "driver");
+        assertThatThrownBy(Running.onAnyPort().set("datasource.url", "jdbc:h2:mem:missing;IFEXISTS=TRUE")::start)
+                .hasMessageContainingAll("datasource.url: cannot connect", "not found");
         assertThatThrownBy(Running.onAnyPort().set("treadle.server.prot", "1")::start)
                 .hasMessageContaining("treadle.server.port");
     }

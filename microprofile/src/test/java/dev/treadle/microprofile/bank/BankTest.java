@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.treadle.concurrent.Cancellation;
+import dev.treadle.concurrent.CancelledException;
 import dev.treadle.concurrent.Limit;
 import dev.treadle.concurrent.TaskScope;
 import dev.treadle.http.Response;
@@ -13,11 +15,16 @@ import jakarta.persistence.TransactionRequiredException;
 import jakarta.transaction.TransactionManager;
 import jakarta.transaction.UserTransaction;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -26,6 +33,8 @@ import org.hibernate.Session;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Persistence and transactions, on a pool of two connections. */
 class BankTest {
@@ -123,6 +132,91 @@ class BankTest {
             assertThatThrownBy(scope::join).hasRootCauseMessage("spilt");
         }
         assertThat(ledger.names("j")).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"here", "pool", "child"})
+    void aTransactionThatIsLeftOpenIsRolledBackAndItsRequestFails(String where) throws IOException {
+        assertThat(BANK.post("/careless/open/" + where, "").status()).isEqualTo(Status.INTERNAL_SERVER_ERROR);
+        assertThat(limit.running()).isZero();
+        assertThat(BANK.post("/careless/next/l-" + where, "").status()).isEqualTo(Status.OK);
+        assertThat(ledger.names("l-" + where)).containsExactly("l-" + where);
+        assertThat(ledger.names("left")).isEmpty();
+    }
+
+    @Test
+    void aConnectionThatIsLeftOpenIsRolledBackAndClosed() throws IOException {
+        assertThat(BANK.post("/careless/connection", "").status()).isEqualTo(Status.NO_CONTENT);
+        everyPermitIsBack();
+        assertThat(ledger.names("m")).isEmpty();
+    }
+
+    @Test
+    void anUploadThatBreaksOffStoresNothing() throws IOException {
+        try (Socket socket = new Socket(
+                InetAddress.getLoopbackAddress(), BANK.application().server().port())) {
+            socket.getOutputStream()
+                    .write("POST /careless/upload HTTP/1.1\r\nHost: bank\r\nContent-Length: 100\r\n\r\nabc"
+                            .getBytes(StandardCharsets.US_ASCII));
+            await().pollInterval(Duration.ofMillis(5)).until(() -> limit.running() == 1);
+        }
+        everyPermitIsBack();
+        assertThat(ledger.names("n")).isEmpty();
+    }
+
+    @Test
+    void nothingCommitsAfterItsDeadlineUnlessItIsShielded() {
+        Cancellation signal = new Cancellation();
+        assertThatThrownBy(() -> signal.call(() -> ledger.inTransaction(() -> {
+                    ledger.open("o-late");
+                    ledger.entities().flush();
+                    return signal.cancel(Cancellation.Reason.DEADLINE);
+                })))
+                .hasRootCauseInstanceOf(CancelledException.class);
+        signal.call(() -> Cancellation.shield(() -> ledger.open("o-shielded")));
+        assertThat(ledger.names("o")).containsExactly("o-shielded");
+    }
+
+    @Test
+    void aTransactionEndsWithItsStageOrWhenItsCallerIsCancelled() {
+        CompletableFuture<String> kept = new CompletableFuture<>();
+        var _ = ledger.openLater("p-kept", kept);
+        assertThat(ledger.names("p")).isEmpty();
+        kept.complete("done");
+
+        CompletableFuture<String> never = new CompletableFuture<>();
+        Cancellation signal = new Cancellation();
+        signal.call(() -> ledger.openLater("p-cancelled", never))
+                .toCompletableFuture()
+                .cancel(true);
+        signal.cancel(Cancellation.Reason.DISCONNECT);
+        assertThat(never).isCancelled();
+        assertThat(limit.running()).isZero();
+        assertThat(ledger.names("p")).containsExactly("p-kept");
+    }
+
+    @Test
+    void anObserverWaitsForItsPhaseAndCanStoreInATransactionOfItsOwn() throws Exception {
+        Post post = BANK.application().bean(Post.class);
+        List<String> committed = ledger.inTransaction(() -> {
+            ledger.names("q");
+            List<String> heard = post.announce("q-committed");
+            assertThat(heard).isEmpty();
+            return heard;
+        });
+        assertThat(committed).containsExactlyInAnyOrder("before", "success", "after");
+
+        UserTransaction transaction = BANK.application().bean(UserTransaction.class);
+        transaction.begin();
+        List<String> undone = post.announce("q-undone");
+        transaction.setRollbackOnly();
+        List<String> doomed = post.announce("q-doomed");
+        transaction.rollback();
+        assertThat(undone).containsExactlyInAnyOrder("failure", "after");
+        assertThat(doomed).containsExactlyInAnyOrder("before", "failure", "after");
+
+        assertThat(post.announce("q-plain")).containsExactlyInAnyOrder("before", "success", "failure", "after");
+        assertThat(ledger.names("q")).containsExactly("q-committed", "q-plain");
     }
 
     @Test

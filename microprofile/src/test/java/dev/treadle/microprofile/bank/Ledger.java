@@ -6,6 +6,7 @@ import jakarta.persistence.PersistenceContext;
 import jakarta.transaction.Transactional;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletionStage;
 
 @ApplicationScoped
 public class Ledger {
@@ -31,5 +32,12 @@ public class Ledger {
         return entities.createQuery("select name from Account where name like :prefix order by name", String.class)
                 .setParameter("prefix", prefix + "%")
                 .getResultList();
+    }
+
+    @Transactional
+    public CompletionStage<String> openLater(String name, CompletionStage<String> stage) {
+        open(name);
+        entities.flush();
+        return stage;
     }
 }

@@ -8,6 +8,7 @@ import jakarta.json.Json;
 import jakarta.json.JsonObject;
 import jakarta.ws.rs.ClientErrorException;
 import jakarta.ws.rs.Consumes;
+import jakarta.ws.rs.CookieParam;
 import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.FormParam;
 import jakarta.ws.rs.GET;
@@ -19,11 +20,13 @@ import jakarta.ws.rs.QueryParam;
 import jakarta.ws.rs.core.Context;
 import jakarta.ws.rs.core.Response;
 import jakarta.ws.rs.core.UriInfo;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.URI;
 import java.time.Duration;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.eclipse.microprofile.config.inject.ConfigProperty;
 
@@ -150,5 +153,23 @@ public class Basics {
             }
             default -> throw new IllegalStateException("secret");
         };
+    }
+
+    @POST
+    @Path("map")
+    public String map(Map<String, Object> map) {
+        return "" + map.size();
+    }
+
+    @POST
+    @Path("number")
+    public String number(int number, @CookieParam("c") String cookie) {
+        return number + " " + cookie;
+    }
+
+    @POST
+    @Path("file")
+    public String file(File file) {
+        return file.length() + " " + file;
     }
 }

@@ -1,6 +1,8 @@
 package dev.treadle.microprofile.shop;
 
+import jakarta.annotation.Priority;
 import jakarta.inject.Inject;
+import jakarta.ws.rs.Priorities;
 import jakarta.ws.rs.container.ContainerRequestContext;
 import jakarta.ws.rs.container.ContainerRequestFilter;
 import jakarta.ws.rs.container.ContainerResponseContext;
@@ -12,6 +14,7 @@ import jakarta.ws.rs.ext.Provider;
 import java.security.Principal;
 
 @Provider
+@Priority(Priorities.AUTHENTICATION)
 public class Hooks implements ContainerRequestFilter, ContainerResponseFilter, ExceptionMapper<Basics.Missing> {
     @Inject
     Visit visit;
@@ -24,7 +27,7 @@ public class Hooks implements ContainerRequestFilter, ContainerResponseFilter, E
 
         @Override
         public boolean isUserInRole(String role) {
-            return false;
+            return role.equals(getName);
         }
 
         @Override

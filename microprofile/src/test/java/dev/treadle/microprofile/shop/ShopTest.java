@@ -17,13 +17,19 @@ import io.opentelemetry.sdk.testing.exporter.InMemorySpanExporter;
 import io.opentelemetry.sdk.trace.SdkTracerProvider;
 import io.opentelemetry.sdk.trace.data.SpanData;
 import io.opentelemetry.sdk.trace.export.SimpleSpanProcessor;
+import jakarta.ws.rs.ForbiddenException;
+import jakarta.ws.rs.container.CompletionCallback;
+import jakarta.ws.rs.container.ConnectionCallback;
 import jakarta.ws.rs.sse.SseEventSink;
+import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.IntFunction;
 import org.awaitility.core.ConditionFactory;
 import org.glassfish.jersey.media.sse.OutboundEvent;
 import org.junit.jupiter.api.Test;
@@ -126,6 +132,8 @@ class ShopTest {
                 "{\"count\":\"many\"}",
                 "[1]",
                 "nonsense",
+                "{\"name\":\"a\",\"count\":1} junk",
+                "{\"name\":\"a\",\"count\":1}{}",
                 "{\"name\":\"a\",\"count\":4294967297}",
                 "{\"name\":\"a\",\"count\":1.5}",
                 "{\"name\":\"a\",\"count\":1e999999999}"
@@ -204,12 +212,76 @@ class ShopTest {
         assertThat(send(Request.get("/basics/items/1").withHeader("Accept", "image/png"))
                         .status())
                 .isEqualTo(Status.NOT_ACCEPTABLE);
-        assertThat(send(Request.get("/basics/items/1").withHeader("Accept", "a/;;="))
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "number|1|Accept|a/;;=|400",
+                "number|1|Content-Type|/|400",
+                "number|x|Content-Type|text/plain|400",
+                "number|1|Cookie|$Version=x; c=1|400",
+                "text|x|Content-Type|text/plain;charset=nope|415",
+                "text|x|Content-Type|text/plain;charset=\"a b\"|415",
+                "form|a=1|Content-Type|application/x-www-form-urlencoded;charset=nope|415",
+                "text|x|Accept|text/plain;charset=nope|406",
+                "map| [1]|Content-Type|application/json|400"
+            })
+    void aClientsMistakeIsItsOwnAndIsNotLogged(String path, String body, String header, String value, int status)
+            throws IOException {
+        int faults = SHOP.faults().size();
+        Response response = send(Request.post("/basics/" + path, Body.of(body))
+                .withHeader("Content-Type", "text/plain")
+                .withHeader(header, value));
+        assertThat(response.status().code()).isEqualTo(status);
+        assertThat(response.header("Content-Type")).hasValue("application/problem+json");
+        assertThat(SHOP.faults()).hasSize(faults);
+    }
+
+    @Test
+    void jsonNestsFiveHundredDeepAndNoMore() throws IOException {
+        IntFunction<String> nested = depth -> "{\"a\":".repeat(depth) + "1" + "}".repeat(depth) + "\n";
+        assertThat(SHOP.post("/basics/map", nested.apply(500)).body().text()).isEqualTo("1");
+        assertThat(SHOP.post("/basics/map", nested.apply(501)).status()).isEqualTo(Status.BAD_REQUEST);
+        assertThat(SHOP.post("/basics/map", nested.apply(10_000)).status()).isEqualTo(Status.BAD_REQUEST);
+        assertThat(SHOP.post("/basics/map", "{\"a\":[" + "{},".repeat(600) + "1]}")
                         .status())
-                .isEqualTo(Status.BAD_REQUEST);
-        assertThat(send(Request.post("/basics/items", Body.of("{}")).withHeader("Content-Type", "/"))
-                        .status())
-                .isEqualTo(Status.BAD_REQUEST);
+                .isEqualTo(Status.OK);
+    }
+
+    @Test
+    void anUploadedFileEndsWithItsRequest() throws IOException {
+        String reply = SHOP.post("/basics/file", "abc").body().text();
+        assertThat(reply).startsWith("3 ");
+        soon().until(() -> !new File(reply.substring(2)).exists());
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "/denied,403,403",
+        "/denied/open,200,200",
+        "/vault,403,200",
+        "/lobby/inherited/1,403,200",
+        "/vault/drawer,403,200",
+        "/vault/drawer/deeper,403,200",
+        "/lobby/drawer,200,200",
+        "/lobby/locked,403,200",
+        "/lobby/proxied,403,200",
+        "/lobby/bean,403,200",
+        "/lobby/child,403,200"
+    })
+    void rolesHoldOnEveryWayIn(String target, int forOthers, int forAdmin) throws IOException {
+        assertThat(SHOP.get(target).status().code()).isEqualTo(forOthers);
+        assertThat(send(as("ann", target)).status().code()).isEqualTo(forOthers);
+        assertThat(send(Request.head(target)).status().code()).isEqualTo(forOthers);
+        assertThat(send(as("admin", target)).status().code()).isEqualTo(forAdmin);
+        assertThat(send(Request.of("OPTIONS", target)).status()).isEqualTo(Status.OK);
+    }
+
+    @Test
+    void aGuardedBeanRefusesACallFromNoRequest() {
+        assertThatThrownBy(SHOP.application().bean(Doors.Safe.class)::open).isInstanceOf(ForbiddenException.class);
     }
 
     @ParameterizedTest
@@ -233,7 +305,14 @@ class ShopTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"/basics/fail/mapped", "/basics/fail/child", "/streams/refused"})
+    @ValueSource(
+            strings = {
+                "/basics/fail/mapped",
+                "/basics/fail/child",
+                "/streams/refused",
+                "/streams/burst",
+                "/work/uni/failed"
+            })
     void theApplicationsMapperTakesAFailureWhereverItArose(String target) throws IOException {
         assertThat(SHOP.get(target).status()).isEqualTo(Status.GONE);
     }
@@ -292,12 +371,12 @@ class ShopTest {
     }
 
     @Test
-    void aRequestWhoseClientLeavesStopsWaitingForItsStage() throws Exception {
+    void aRequestWhoseClientLeavesCancelsItsStageAndFreesItsPermit() throws Exception {
         var call = SHOP.client().sendAsync(as("leaver", "/work/stage"));
         var stage = Work.STAGES.take();
         call.cancel(true);
         soon().until(() -> Visit.ENDED.contains(List.of("leaver")));
-        stage.complete(null);
+        soon().until(stage::isCancelled);
         soon().until(() -> Running.limit("till", 1).running() == 0);
     }
 
@@ -307,6 +386,50 @@ class ShopTest {
         assertThat(send(as("bob", "/work/resume")).body().text()).isEqualTo("[bob]");
         assertThat(waiting.get().body().text()).isEqualTo("resumed");
         assertThat(waiting.get().header("X-Notes")).hasValue("[ann]");
+    }
+
+    @Test
+    void aStageThatAnotherRequestWaitsForIsNotCancelled() throws Exception {
+        var stayer = SHOP.client().sendAsync(Request.get("/work/shared"));
+        var leaver = SHOP.client().sendAsync(as("sharer", "/work/shared"));
+        soon().until(() -> Work.SHARED.getNumberOfDependents() == 2);
+        leaver.cancel(true);
+        soon().until(() -> Visit.ENDED.contains(List.of("sharer")));
+        Work.SHARED.complete("kept");
+        assertThat(stayer.get().body().text()).isEqualTo("kept");
+    }
+
+    @Test
+    void aUniIsAwaitedUnderItsLimitAndCancelledWhenItsClientLeaves() throws Exception {
+        String item = "{\"count\":1,\"name\":\"uni\"}";
+        assertThat(SHOP.text("/work/uni/item")).isEqualTo(item);
+        Response accepted = SHOP.get("/work/uni/response");
+        assertThat(accepted.status()).isEqualTo(Status.ACCEPTED);
+        assertThat(accepted.body().text()).isEqualTo(item);
+        assertThat(SHOP.get("/work/uni/empty").status()).isEqualTo(Status.NO_CONTENT);
+        assertThat(SHOP.get("/work/uni/nested").status()).isEqualTo(Status.INTERNAL_SERVER_ERROR);
+        soon().until(() -> Running.limit("unis", 1).running() == 0);
+
+        var call = SHOP.client().sendAsync(Request.get("/work/uni/never"));
+        soon().until(() -> Running.limit("unis", 1).running() == 1);
+        call.cancel(true);
+        soon().until(Work.CANCELLED::tryAcquire);
+        soon().until(() -> Running.limit("unis", 1).running() == 0);
+    }
+
+    @Test
+    void aSuspendedReplyLearnsThatItsClientHasLeft() throws Exception {
+        int faults = SHOP.faults().size();
+        List<String> told = new CopyOnWriteArrayList<>();
+        var call = SHOP.client().sendAsync(as("poller", "/work/suspended"));
+        var response = Work.SUSPENDED.take();
+        response.register((ConnectionCallback) _ -> told.add("disconnect"));
+        response.register((CompletionCallback) _ -> told.add("complete"));
+        call.cancel(true);
+        soon().until(() -> Visit.ENDED.contains(List.of("poller")));
+        assertThat(told).containsExactly("disconnect", "complete");
+        assertThat(response.isDone()).isTrue();
+        assertThat(SHOP.faults()).hasSize(faults);
     }
 
     @Test

@@ -81,4 +81,11 @@ public class Streams {
         var _ = sink.send(sse.newEvent("first", "one"));
         SINKS.add(sink);
     }
+
+    @GET
+    @Path("burst")
+    @Produces({"application/json", "application/x-ndjson"})
+    public Multi<Integer> burst() {
+        return Multi.createFrom().range(0, 3).onCompletion().failWith(new Basics.Missing());
+    }
 }

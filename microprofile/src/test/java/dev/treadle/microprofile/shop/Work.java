@@ -3,15 +3,18 @@ package dev.treadle.microprofile.shop;
 import dev.treadle.concurrent.TaskScope;
 import dev.treadle.microprofile.Limited;
 import dev.treadle.microprofile.RunOn;
+import io.smallrye.mutiny.Uni;
 import jakarta.enterprise.context.ApplicationScoped;
 import jakarta.inject.Inject;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
+import jakarta.ws.rs.PathParam;
 import jakarta.ws.rs.Produces;
 import jakarta.ws.rs.QueryParam;
 import jakarta.ws.rs.container.AsyncResponse;
 import jakarta.ws.rs.container.Suspended;
 import jakarta.ws.rs.core.Context;
+import jakarta.ws.rs.core.Response;
 import jakarta.ws.rs.core.SecurityContext;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
@@ -26,6 +29,8 @@ import java.util.stream.IntStream;
 @ApplicationScoped
 public class Work {
     static final Semaphore GATE = new Semaphore(0);
+    static final Semaphore CANCELLED = new Semaphore(0);
+    static final CompletableFuture<String> SHARED = new CompletableFuture<>();
     static final BlockingQueue<CompletableFuture<Basics.Item>> STAGES = new LinkedBlockingQueue<>();
     static final BlockingQueue<AsyncResponse> SUSPENDED = new LinkedBlockingQueue<>();
 
@@ -89,5 +94,27 @@ public class Work {
     public String resume() throws InterruptedException {
         SUSPENDED.take().resume("resumed");
         return visit.notes().toString();
+    }
+
+    @GET
+    @Path("shared")
+    public CompletionStage<String> shared() {
+        return SHARED;
+    }
+
+    @GET
+    @Path("uni/{kind}")
+    @Limited(value = "unis", concurrency = 1)
+    @Produces("application/json")
+    public Uni<Object> uni(@PathParam("kind") String kind) {
+        Uni<Object> item = Uni.createFrom().item(new Basics.Item("uni", 1));
+        return switch (kind) {
+            case "item" -> item;
+            case "response" -> item.map(value -> Response.accepted(value).build());
+            case "nested" -> Uni.createFrom().item(Response.ok(item).build());
+            case "empty" -> Uni.createFrom().nullItem();
+            case "never" -> Uni.createFrom().nothing().onCancellation().invoke(() -> CANCELLED.release());
+            default -> Uni.createFrom().failure(new Basics.Missing());
+        };
     }
 }
