@@ -253,7 +253,7 @@ class LocalConnectionTest {
         })));
         write(connection, Wire.head("GET /"));
 
-        assertThat(stalled(written::get)).isLessThan(128 * 1024);
+        assertThat(stalled(written::get)).isLessThan(256 * 1024);
         connection.close();
         awaitNoConnection();
     }

@@ -15,6 +15,7 @@ import dev.treadle.internal.base.KnownHeader;
 import dev.treadle.internal.base.Log;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,12 @@ public abstract class Reply {
 
     /** Small writes are gathered up to this size, and files up to this size leave in one write with their head. */
     private static final int BUFFER_BYTES = 16 * 1024;
+
+    /** A long body is gathered up to this size, which saves seven system calls in eight. */
+    private static final int WIDE_BUFFER_BYTES = 128 * 1024;
+
+    /** Only so many replies at once, or clients that read slowly would fill the heap. */
+    private static final Semaphore WIDE_BUFFERS = new Semaphore(64);
 
     /** Dropping costs nothing and never fails, so an endless writer would keep its carrier for ever. */
     private static final int MAX_DROPPED_BYTES = 1024 * 1024;
@@ -67,6 +74,7 @@ public abstract class Reply {
     private volatile boolean preempted;
     private @Nullable ByteBuilder gathered;
 
+    private boolean wide;
     private byte[] filePart = NO_BYTES;
     private @Nullable RequestBody requestBody;
 
@@ -379,8 +387,10 @@ public abstract class Reply {
         if (length != NO_LENGTH && count > length - written) {
             throw wrongLength("at least " + (written + count));
         }
-        if (count > BUFFER_BYTES - buffer.length() && buffer.length() > 0) {
+        if (buffer.length() > 0
+                && (count >= BUFFER_BYTES || count > (wide ? WIDE_BUFFER_BYTES : BUFFER_BYTES) - buffer.length())) {
             flush(buffer);
+            wide = wide || (count < BUFFER_BYTES && written >= 2 * BUFFER_BYTES && WIDE_BUFFERS.tryAcquire());
         }
         written += count;
         int direct = count < BUFFER_BYTES ? 0 : count - withheld();
@@ -451,7 +461,7 @@ public abstract class Reply {
             throw wrongLength(Long.toString(written));
         }
         ByteBuilder rest = gathered == null ? new ByteBuilder(0) : gathered;
-        gathered = null;
+        stopGathering();
         try {
             if (hasContent()) {
                 commit();
@@ -467,6 +477,14 @@ public abstract class Reply {
         }
     }
 
+    private void stopGathering() {
+        gathered = null;
+        if (wide) {
+            wide = false;
+            WIDE_BUFFERS.release();
+        }
+    }
+
     private IOException wrongLength(String actual) {
         retract();
         return new IOException("the reply's body has " + actual + " bytes, but declared " + length);
@@ -474,7 +492,7 @@ public abstract class Reply {
 
     /** Takes back a reply that has failed. Returns true if none of it has left, so that another can be sent. */
     final synchronized boolean retract() {
-        gathered = null;
+        stopGathering();
         if (state == State.STARTED) {
             state = State.NEW;
             written = 0;
