@@ -167,6 +167,7 @@ public class TreadleServletWebServerFactory extends AbstractConfigurableWebServe
         ServerBuilder server = Server.builder()
                 .host(host)
                 .port(getPort())
+                .heapForEach(256 * 1024, 64 * 1024)
                 .http2(http2 != null && http2.isEnabled())
                 .handler(handler(container, tls));
         plainPorts.forEach(port -> server.listener(Listener.tcp(host, port)));
