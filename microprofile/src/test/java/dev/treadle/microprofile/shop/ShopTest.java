@@ -18,6 +18,7 @@ import io.opentelemetry.sdk.trace.SdkTracerProvider;
 import io.opentelemetry.sdk.trace.data.SpanData;
 import io.opentelemetry.sdk.trace.export.SimpleSpanProcessor;
 import jakarta.ws.rs.ForbiddenException;
+import jakarta.ws.rs.WebApplicationException;
 import jakarta.ws.rs.container.CompletionCallback;
 import jakarta.ws.rs.container.ConnectionCallback;
 import jakarta.ws.rs.sse.SseEventSink;
@@ -28,8 +29,10 @@ import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.IntFunction;
+import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
 import org.glassfish.jersey.media.sse.OutboundEvent;
 import org.junit.jupiter.api.Test;
@@ -66,6 +69,13 @@ class ShopTest {
 
     private static Response send(Request request) throws IOException {
         return SHOP.client().send(request);
+    }
+
+    /** With their causes. An earlier test's request may log after its reply, so a count would not do. */
+    private static Stream<Throwable> loggedSince(int count) {
+        return SHOP.faults().stream()
+                .skip(count)
+                .flatMap(fault -> Stream.iterate(fault, Objects::nonNull, Throwable::getCause));
     }
 
     private static String accepting(String type, String target) throws IOException {
@@ -236,7 +246,9 @@ class ShopTest {
                 .withHeader(header, value));
         assertThat(response.status().code()).isEqualTo(status);
         assertThat(response.header("Content-Type")).hasValue("application/problem+json");
-        assertThat(SHOP.faults()).hasSize(faults);
+        assertThat(loggedSince(faults))
+                .noneMatch(IllegalArgumentException.class::isInstance)
+                .noneMatch(WebApplicationException.class::isInstance);
     }
 
     @Test
@@ -429,12 +441,17 @@ class ShopTest {
         soon().until(() -> Visit.ENDED.contains(List.of("poller")));
         assertThat(told).containsExactly("disconnect", "complete");
         assertThat(response.isDone()).isTrue();
-        assertThat(SHOP.faults()).hasSize(faults);
+        assertThat(loggedSince(faults)).noneMatch(fault -> fault.toString().contains("Gone"));
     }
 
     @Test
     void aSuspendedReplyTimesOut() throws IOException {
         assertThat(SHOP.get("/work/suspended?millis=20").status()).isEqualTo(Status.SERVICE_UNAVAILABLE);
+    }
+
+    @Test
+    void aPublisherIsAskedForMoreBeforeItsDemandRunsOut() throws IOException {
+        assertThat(SHOP.text("/streams/demands")).isEqualTo("[" + "16,".repeat(16) + "8,8]");
     }
 
     @Test

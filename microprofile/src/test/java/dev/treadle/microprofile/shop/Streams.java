@@ -13,6 +13,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Flow;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 
 @Path("streams")
@@ -87,5 +88,14 @@ public class Streams {
     @Produces({"application/json", "application/x-ndjson"})
     public Multi<Integer> burst() {
         return Multi.createFrom().range(0, 3).onCompletion().failWith(new Basics.Missing());
+    }
+
+    /** Each item is the size of the request that it answers. */
+    @GET
+    @Path("demands")
+    @Produces("application/json")
+    public Multi<Long> demands() {
+        AtomicLong asked = new AtomicLong();
+        return Multi.createFrom().range(0, 18).onRequest().invoke(asked::set).map(_ -> asked.get());
     }
 }
