@@ -44,7 +44,7 @@ public final class Configuration {
         this.source = source;
         this.assignments = new Assignments(Survey.of(source, faults));
         // So that a value which only a builder can judge also stops the start, and not the first use.
-        check(faults, () -> server(ServerDraft::check));
+        check(faults, () -> server(new ServerDraft(), ServerDraft::check));
         check(faults, this::client);
         for (String name : assignments.names(Section.CLIENTS)) {
             check(faults, () -> client(Section.CLIENTS, name));
@@ -105,11 +105,18 @@ public final class Configuration {
 
     /** A builder with {@code treadle.server.*} applied. It still needs a handler. */
     public ServerBuilder server() {
-        return server(ServerDraft::finish);
+        return server(_ -> {});
     }
 
-    private <R> R server(Function<ServerDraft, R> finish) {
-        return assignments.build(new ServerDraft(), ServerDraft.SETTINGS, Section.SERVER, "", finish);
+    /** {@link #server()} with the application's own defaults, which the configuration overrides. */
+    public ServerBuilder server(Consumer<ServerBuilder> defaults) {
+        ServerDraft draft = new ServerDraft();
+        defaults.accept(draft.builder);
+        return server(draft, ServerDraft::finish);
+    }
+
+    private <R> R server(ServerDraft draft, Function<ServerDraft, R> finish) {
+        return assignments.build(draft, ServerDraft.SETTINGS, Section.SERVER, "", finish);
     }
 
     /** A builder with {@code treadle.client.*} applied. */

@@ -31,7 +31,7 @@ final class ServerDraft {
                     own(), TlsDraft.settings(true).map(setting -> setting.<ServerDraft>within(draft -> draft.tls)))
             .toList();
 
-    private final ServerBuilder builder = Server.builder();
+    final ServerBuilder builder = Server.builder();
     private final TlsDraft tls = new TlsDraft();
     private boolean standardForwarding;
     private boolean platform;

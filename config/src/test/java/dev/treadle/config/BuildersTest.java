@@ -47,6 +47,18 @@ class BuildersTest {
     }
 
     @Test
+    void theConfigurationOverridesAServersOwnDefaults() throws IOException {
+        try (Server server = given("treadle.server.max-requests=7")
+                .server(defaults -> defaults.maxRequests(1).maxStreams(2))
+                .port(0)
+                .handler(_ -> Response.text(""))
+                .start()) {
+            assertThat(server.requests().concurrency()).isEqualTo(7);
+            assertThat(server.streams().concurrency()).isEqualTo(2);
+        }
+    }
+
+    @Test
     void loadingMakesNoFileAndNoPoolButTheServerDoes() throws IOException {
         Path log = folder.resolve("access.log");
         Configuration config = given(

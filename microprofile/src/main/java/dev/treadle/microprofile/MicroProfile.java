@@ -78,7 +78,10 @@ public final class MicroProfile implements AutoCloseable {
             builder.routes.accept(application);
             rest.addTo(application);
             Router.Builder routes = Router.builder().mount(health.routes()).mount(application.build());
-            ServerBuilder serving = config.server().observer(new Stop()).onStart(health::watch);
+            // Jersey and Weld give a request a deep stack, and buffers of their own.
+            ServerBuilder serving = config.server(defaults -> defaults.heapForEach(256 * 1024, 64 * 1024))
+                    .observer(new Stop())
+                    .onStart(health::watch);
             observing.addTo(serving, routes);
             builder.server.accept(serving.handler(routes.build()));
             server = serving.start();
