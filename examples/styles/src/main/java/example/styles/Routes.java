@@ -10,6 +10,8 @@ import dev.treadle.http.RouteOptions;
 import dev.treadle.http.Router;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
 
 /** {@code /{style}/{work}}. A call stands for a database or a service that answers in 100 ms. */
@@ -24,6 +26,7 @@ final class Routes {
 
     static Router create() {
         RouteOptions pool = RouteOptions.on(Execution.pool("pool", POOL_THREADS));
+        Executor cores = Executors.newWorkStealingPool(); // The common pool leaves one core out.
         return Router.builder()
                 .get("/pool/wait", pool.around(_ -> reply(call())))
                 .get("/pool/compute", pool.around(_ -> reply(compute())))
@@ -31,8 +34,8 @@ final class Routes {
                 .get("/reactive/wait", Handler.async(_ -> callLater().thenApply(Routes::reply)))
                 .get(
                         "/reactive/compute",
-                        Handler.async(_ ->
-                                CompletableFuture.supplyAsync(Routes::compute).thenApply(Routes::reply)))
+                        Handler.async(_ -> CompletableFuture.supplyAsync(Routes::compute, cores)
+                                .thenApply(Routes::reply)))
                 .get("/reactive/fan-out", Handler.async(_ -> callAllLater().thenApply(Routes::reply)))
                 .get("/virtual/wait", _ -> reply(call()))
                 .get("/virtual/compute", _ -> reply(compute()))
