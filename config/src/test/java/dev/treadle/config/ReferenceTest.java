@@ -28,7 +28,10 @@ import org.junit.jupiter.params.provider.EnumSource;
 class ReferenceTest {
     private static final Set<Class<?>> PLAIN = Set.of(String.class, Duration.class, Path.class, URI.class);
 
-    /** The methods whose key has another name. {@code settingNames} is not API. */
+    /** The first is not API, and the second only works out settings that have keys. */
+    private static final Set<String> NO_SETTING = Set.of("settingNames", "heapForEach");
+
+    /** The methods whose key has another name. */
     private static final Map<String, String> RENAMED =
             Map.of("header", "user-agent", "proxyCredentials", "proxy-user", "adaptive", "adaptive-max");
 
@@ -72,7 +75,7 @@ class ReferenceTest {
         return Arrays.stream(builder.getClass().getDeclaredMethods())
                 .filter(method -> Modifier.isPublic(method.getModifiers())
                         && method.getReturnType().isInstance(builder))
-                .filter(method -> !method.getName().equals("settingNames"))
+                .filter(method -> !NO_SETTING.contains(method.getName()))
                 .filter(method -> Arrays.stream(method.getParameterTypes())
                         .allMatch(type -> type.isPrimitive() || type.isEnum() || PLAIN.contains(type)))
                 .toList();
