@@ -181,8 +181,9 @@ final class Upload extends BulkOutputStream {
         }
     }
 
+    /** The first fault is the cause. The body goes on to throw it, perhaps before the abort has reached the signal. */
     private void fail(IOException cause) {
-        if (!signal.isCancelled()) {
+        if (fault == null && !signal.isCancelled()) {
             fault = cause;
             attempt.abort();
         }
