@@ -129,8 +129,9 @@ public abstract class OpenTunnel implements Tunnel {
                 throw new InterruptedIOException("interrupted while waiting for a tunnel's input");
             }
             // After a disconnect, the end of the input is about to say so in the way that a reader expects.
-            boolean disconnected = cancellation.reason().orElse(null) == Reason.DISCONNECT;
-            if (cancellation.isCancelled() && !disconnected) {
+            Reason reason = cancellation.reason().orElse(null); // Read once: it may be set at any moment.
+            boolean disconnected = reason == Reason.DISCONNECT;
+            if (reason != null && !disconnected) {
                 cancellation.throwIfCancelled();
             }
             intake.await(Inbox.WAITING_FOR, deadline, disconnected ? new Cancellation() : cancellation, () -> closed);
